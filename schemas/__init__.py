@@ -1,0 +1,1 @@
+"""JSON Schemas of the public topics and of the configuration."""

@@ -1,0 +1,1 @@
+"""Tamis corrects values, clusters points and finds duplicates, with no labels and no rules."""

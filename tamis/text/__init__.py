@@ -1,0 +1,1 @@
+"""Text: normalising, keyboard edit distance and N-gram relevance."""
