@@ -1,0 +1,1 @@
+"""Cleaning files: the run, its output folder and its state."""
