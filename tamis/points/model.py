@@ -1,0 +1,89 @@
+"""The clusters that the reducer publishes, and the labelling of points by their nearest representative."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.errors import TamisError
+from tamis.points.coordinates import usable
+from tamis.points.nearest import NearestSite
+from tamis.points.settings import PointSettings
+from tamis.points.units import in_units, unit_of
+
+NOISE = -1
+UNPLACED = -2
+SLICE = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    id: int
+    size: int
+    """How many points it holds: an estimate once the summary is full, and less what a half-life has taken."""
+    centroid: Floats
+    representatives: Floats
+    reaches: Floats
+    """For each representative, the distance beyond which a point nearest to it is noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class PointModel:
+    fields: tuple[str, ...]
+    clusters: tuple[Cluster, ...] = ()
+    next_id: int = 0
+    """The id that the next new cluster gets. An id is never given twice."""
+
+    @classmethod
+    def empty(cls, settings: PointSettings) -> Self:
+        return cls(settings.fields)
+
+    def apply(self, points: Floats) -> Ints:
+        """Each point's cluster id, or NOISE; UNPLACED where it is not usable or there are no clusters yet."""
+        labels = np.full(len(points), UNPLACED, np.int64)
+        if not self.clusters:
+            return labels
+        if points.shape[1] != len(self.fields):
+            raise TamisError(
+                f"The clusters were formed from {len(self.fields)} coordinates, not {points.shape[1]}. "
+                "Give every run and service that shares this state the same points.fields."
+            )
+        unit, tree, ids, reaches = self._index
+        for start in range(0, len(points), SLICE):
+            part = points[start : start + SLICE]
+            nearest, distances = tree.query(in_units(part, unit))
+            placed = np.where(distances <= reaches[nearest], ids[nearest], NOISE)
+            np.copyto(labels[start : start + SLICE], placed, where=usable(part))
+        return labels
+
+    def to_json(self) -> dict[str, Any]:
+        clusters = [
+            {
+                "id": cluster.id,
+                "size": cluster.size,
+                "centroid": cluster.centroid.tolist(),
+                "representatives": cluster.representatives.tolist(),
+                "reaches": cluster.reaches.tolist(),
+            }
+            for cluster in self.clusters
+        ]
+        return {"fields": list(self.fields), "clusters": clusters, "next_id": self.next_id}
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Self:
+        arrays = ("centroid", "representatives", "reaches")
+        clusters = tuple(
+            Cluster(cluster["id"], cluster["size"], *(np.array(cluster[name], np.float64) for name in arrays))
+            for cluster in document["clusters"]
+        )
+        return cls(tuple(document["fields"]), clusters, document["next_id"])
+
+    @cached_property
+    def _index(self) -> tuple[float, NearestSite, Ints, Floats]:
+        sites = np.concatenate([cluster.representatives for cluster in self.clusters])
+        ids = np.concatenate([np.full(len(cluster.reaches), cluster.id) for cluster in self.clusters])
+        reaches = np.concatenate([cluster.reaches for cluster in self.clusters])
+        unit = unit_of(sites)
+        return unit, NearestSite(in_units(sites, unit)), ids, in_units(reaches, unit)
