@@ -1,0 +1,60 @@
+"""Counts of texts in bounded memory, which can be merged and taken back.
+
+>>> tally = Tally()
+>>> tally.update({"Lyon": 3, "Lyno": 1, "Nice": 2})
+>>> tally.trim(2)
+>>> tally.counts, tally.lost
+({'Lyon': 3, 'Nice': 2}, 1)
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from zlib import crc32
+
+import numpy as np
+
+SLACK = 1.5
+"""A tally outgrows its capacity by this factor before it is trimmed, which gives a new text time to recur."""
+
+
+@dataclass
+class Tally:
+    counts: dict[str, int] = field(default_factory=dict)
+    """Never 0. Negative where the tally is a delta that takes back more than it adds."""
+
+    lost: int = 0
+    """How many occurrences belong to texts that were not kept."""
+
+    def update(self, counts: Mapping[str, int], sign: int = 1) -> None:
+        held = self.counts
+        for text, count in counts.items():
+            total = held.pop(text, 0) + sign * count
+            if total < 0 and self.lost:
+                # It takes back a text that was not kept. Remembering that would keep a deleted value for ever.
+                self.lost = max(1, self.lost + total)
+            elif total:
+                held[text] = total
+
+    def merge(self, other: "Tally") -> None:
+        self.update(other.counts)
+        self.lost += other.lost
+
+    def bound(self, capacity: int) -> None:
+        if len(self.counts) > SLACK * capacity:
+            self.trim(capacity)
+
+    def trim(self, capacity: int) -> None:
+        """Keep the commonest texts, and every retraction. Ties go by checksum, so all tallies favour the same texts."""
+        texts = list(self.counts)
+        counts = np.fromiter(self.counts.values(), np.int64, len(texts))
+        checksums = np.fromiter(map(crc32, map(str.encode, texts)), np.int64, len(texts))
+        dropped = np.argsort(-(counts << 32) - checksums, kind="stable")[capacity:]
+        dropped = dropped[counts[dropped] > 0]
+        self.lost += int(counts[dropped].sum())
+        for index in dropped.tolist():
+            del self.counts[texts[index]]
+
+    def live(self) -> dict[str, int]:
+        """The texts that some record holds, commonest first and then in alphabetical order."""
+        held = sorted(text for text, count in self.counts.items() if count > 0)
+        return {text: self.counts[text] for text in sorted(held, key=self.counts.__getitem__, reverse=True)}
