@@ -1,0 +1,57 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from tamis.config import Config
+
+ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML file of settings.")]
+Stages = Annotated[
+    str | None, Option("--stages", metavar="NAMES", help="Any of values,points,dedup. All of them if not given.")
+]
+Id = Annotated[str | None, Option("--id", metavar="FIELD", help="The field that holds each record's id.")]
+Source = Annotated[
+    str | None, Option("--source", metavar="FIELD", help="The field that names the system each record came from.")
+]
+OnePerSource = Annotated[bool, Option("--one-per-source", help="No source holds the same thing twice.")]
+Point = Annotated[str | None, Option("--point", metavar="X,Y,...", help="The fields that hold coordinates to cluster.")]
+Clusters = Annotated[
+    int | None, Option("--clusters", metavar="K", min=1, help="How many clusters there are. Found if not given.")
+]
+
+
+def example(*commands: str) -> str:
+    """The end of a command's help. The backspace tells the formatter to keep the lines as they are."""
+    return "\n".join(["\b", "Example:", *(f"  {command}" for command in commands)])
+
+
+def configured(
+    path: Path | None,
+    *,
+    stages: str | None = None,
+    id: str | None = None,
+    source: str | None = None,
+    one_per_source: bool = False,
+    point: str | None = None,
+    clusters: int | None = None,
+    **tables: Any,
+) -> "Config":
+    """The configuration with the shared options, and any further settings, laid over it."""
+    from tamis.config import load
+
+    return load(
+        path,
+        stages=_listed(stages),
+        id=id,
+        source=source,
+        one_per_source=one_per_source or None,
+        points={"fields": _listed(point), "clusters": clusters},
+        **tables,
+    )
+
+
+def _listed(text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",")]
