@@ -1,0 +1,90 @@
+"""Opening a file of any format, with its columns under the names that the run uses."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from tamis.formats.chunks import Chunk, Table
+from tamis.formats.documents import with_moved_fields
+from tamis.formats.kinds import format_of, module_for
+from tamis.formats.layout import Layout
+from tamis.formats.settings import FileSettings, InputSettings
+from tamis.formats.source import Source
+
+
+class Reader:
+    """A file's records in chunks of bounded size. It can be iterated any number of times."""
+
+    def __init__(self, source: Source, table: Table, new_names: dict[str, str]) -> None:
+        self.name = source.name
+        self.layout = _renamed(table.layout, new_names)
+        self.notes = [f"{source.name}: {note}" for note in table.notes]
+        """What was decided about the file that its owner should know."""
+        self._source = source
+        self._table = table
+        self._new_names = new_names
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of the content, in hexadecimal. Compressing a file does not change it."""
+        return self._source.digest()
+
+    def __iter__(self) -> Iterator[Chunk]:
+        written = self._table.layout
+        moves = {written.shape(old).keys: self.layout.shape(new).keys for old, new in self._new_names.items()}
+        for chunk in self._table.chunks:
+            held = chunk.fields.to_dict()
+            nulls = pl.repeat(None, len(chunk.lines), dtype=pl.String, eager=True)
+            names = zip(written.columns, self.layout.columns, strict=True)
+            fields = pl.DataFrame({new: held.get(old, nulls) for old, new in names}, height=len(chunk.lines))
+            documents = chunk.documents
+            if documents is not None and moves:
+                documents = with_moved_fields(documents, moves)
+            yield replace(chunk, fields=fields, documents=documents)
+
+
+def read(path: Path | str, settings: InputSettings | None = None, known: Sequence[str] = ()) -> Reader:
+    """Open a file, or standard input for "-". Columns spelled nearly as one of `known` take that spelling."""
+    own = (settings or InputSettings()).for_file(Path(path))
+    source = Source(Path(path))
+    format = own.format or format_of(source)
+    if source.head(1):
+        table = module_for(format).read(source, own.model_copy(update={"format": format}))
+    else:
+        table = Table(Layout().as_format(format), [])
+    return Reader(source, table, _new_names(table.layout.columns, own, known, source))
+
+
+def _new_names(columns: Sequence[str], settings: FileSettings, known: Sequence[str], source: Source) -> dict[str, str]:
+    renames = {_loosely(old): new for old, new in settings.rename.items() if old not in columns}
+    spellings = {_loosely(name): name for name in known if name not in columns}
+    owners: dict[str, str] = {}
+    for column in columns:
+        name = settings.rename.get(column) or renames.get(_loosely(column))
+        name = name or (column if column in known else spellings.pop(_loosely(column), column))
+        if name in owners:
+            raise source.error(
+                f"columns {owners[name]!r} and {column!r} would both be called {name!r}. Check rename under [input]."
+            )
+        owners[name] = column
+    return {column: name for name, column in owners.items() if name != column}
+
+
+def _loosely(name: str) -> str:
+    """The name without case or what parts its words. A leading underscore counts: `_id` is not `id`."""
+    return re.sub(r"(?<=.)[\s_-]+", "", name.strip().casefold())
+
+
+def _renamed(layout: Layout, new_names: dict[str, str]) -> Layout:
+    shapes = {column: shape for column, shape in layout.shapes.items() if column not in new_names}
+    shapes |= {new: replace(layout.shape(old), keys=tuple(new.split("."))) for old, new in new_names.items()}
+    return replace(
+        layout,
+        columns=tuple(new_names.get(column, column) for column in layout.columns),
+        shapes=shapes,
+        types={new_names.get(column, column): dtype for column, dtype in layout.types.items()},
+    )

@@ -1,0 +1,114 @@
+"""An input's bytes as a plain file that can be read again, whether they came gzipped or through a pipe."""
+
+import codecs
+import gzip
+import hashlib
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+from tamis.errors import TamisError
+from tamis.formats.chunks import CHUNK_CHARACTERS
+from tamis.nested import MAX_RECORD_LENGTH, RECORD_TOO_LONG
+
+BYTE_ORDER_MARK = "\ufeff"
+
+# Tables shrink 3 to 30 times. One that is large and shrinks far more was made to fill a disk.
+MAX_EXPANSION = 200
+FREE_EXPANSION_BYTES = 100_000_000
+
+
+class Source:
+    def __init__(self, path: Path) -> None:
+        piped = str(path) == "-"
+        self.name = "standard input" if piped else str(path)
+        self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        self.path = path
+        try:
+            if piped:
+                self.path = self._copied(sys.stdin.buffer)
+            elif not path.is_file():
+                with path.open("rb") as pipe:
+                    self.path = self._copied(pipe)
+            if self.head(2) == b"\x1f\x8b":
+                self.path = self._unzipped()
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise self.error("the gzip data is damaged or cut short. Copy or export the file again.") from None
+        except OSError as error:
+            raise self.error(f"cannot be read: {error.strerror}. Check the path.") from None
+
+    def error(self, message: str, line: int | None = None) -> TamisError:
+        return TamisError(f"{self.name}, line {line}: {message}" if line else f"{self.name}: {message}")
+
+    def head(self, size: int) -> bytes:
+        with self.path.open("rb") as stream:
+            return stream.read(size)
+
+    def digest(self) -> str:
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+    def text(self, encoding: str | None) -> Iterator[str]:
+        """The text in pieces, without its byte-order mark."""
+        decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
+        with self.path.open("rb") as stream:
+            try:
+                yield decoder.decode(stream.read(CHUNK_CHARACTERS)).removeprefix(BYTE_ORDER_MARK)
+                while data := stream.read(CHUNK_CHARACTERS):
+                    yield decoder.decode(data)
+                decoder.decode(b"", final=True)
+            except UnicodeError as error:
+                unread = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else stream.tell()
+                raise self.error(
+                    f"this is not {encoding or 'UTF-8'} text. Name its encoding, as in --encoding cp1252 (Windows, "
+                    "Western languages) or --encoding utf-16, or save it as UTF-8.",
+                    self._line_at(stream.tell() - unread),
+                ) from None
+
+    def blocks(self, encoding: str | None) -> Iterator[str]:
+        """The text in pieces that end where a line does. The last line is given an end if it has none."""
+        rest = ""
+        for piece in self.text(encoding):
+            text = rest + piece
+            end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1  # A last \r may be half of \r\n.
+            rest = text[end:]
+            if len(rest) > MAX_RECORD_LENGTH:
+                raise self.error(f"{RECORD_TOO_LONG}. Check that the file has line ends and is in the right format.")
+            if end:
+                yield text[:end]
+        if rest:
+            yield rest + "\n"
+
+    def check_expansion(self, size: int) -> None:
+        if size > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * self.path.stat().st_size):
+            raise self.error(
+                f"it expands more than the limit of {MAX_EXPANSION} times. If you trust it, pass it as plain text."
+            )
+
+    @cached_property
+    def _scratch(self) -> "tempfile.TemporaryDirectory[str]":
+        return tempfile.TemporaryDirectory(prefix="tamis-")
+
+    def _copied(self, stream: BinaryIO) -> Path:
+        copy = Path(self._scratch.name, "piped")
+        with copy.open("wb") as target:
+            shutil.copyfileobj(stream, target)
+        return copy
+
+    def _unzipped(self) -> Path:
+        copy = Path(self._scratch.name, "unzipped")
+        with gzip.open(self.path) as stream, copy.open("wb") as target:
+            while data := stream.read(CHUNK_CHARACTERS):
+                target.write(data)
+                self.check_expansion(target.tell())
+        return copy
+
+    def _line_at(self, offset: int) -> int:
+        with self.path.open("rb") as stream:
+            sizes = (min(CHUNK_CHARACTERS, offset - start) for start in range(0, offset, CHUNK_CHARACTERS))
+            return 1 + sum(stream.read(size).count(b"\n") for size in sizes)
