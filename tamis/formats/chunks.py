@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,20 @@ from tamis.formats.layout import Layout
 
 CHUNK_CHARACTERS = 4_000_000
 CHUNK_CELLS = 500_000
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def extent(self) -> int:
+        """How many cells there are up to the last that is filled."""
+        return max((index + 1 for index, cell in enumerate(self.cells) if cell.strip()), default=0)
 
 
 class Rejected(NamedTuple):
@@ -42,6 +57,36 @@ class Table:
 
 def line_numbers(lines: Sequence[int]) -> pl.Series:
     return pl.Series("line", lines, pl.Int64)
+
+
+def gather(parts: Iterable[Chunk | Row | Rejected], names: Sequence[str]) -> Iterator[Chunk]:
+    """Pack rows into chunks, in order with the chunks that come ready. An empty cell becomes null."""
+    rows: list[Row] = []
+    rejected: list[Rejected] = []
+    characters = 0
+    for part in chain(parts, [None]):
+        if isinstance(part, Row):
+            rows.append(part)
+            characters += sum(map(len, part.cells))
+        elif isinstance(part, Rejected):
+            rejected.append(part)
+            characters += len(part.raw)
+        ends_a_run = part is None or isinstance(part, Chunk)
+        if (rows or rejected) and (ends_a_run or is_full(len(rows) + len(rejected), len(names), characters)):
+            columns = {name: [row.cells[index] or None for row in rows] for index, name in enumerate(names)}
+            fields = pl.DataFrame(columns, schema=dict.fromkeys(names, pl.String))
+            yield Chunk(fields, line_numbers([row.line for row in rows]), rejected=rejected)
+            rows, rejected, characters = [], [], 0
+        if isinstance(part, Chunk):
+            yield part
+
+
+def rows_in_a_chunk(columns: int) -> int:
+    return CHUNK_CELLS // max(columns, 5)
+
+
+def is_full(rows: int, columns: int, characters: int) -> bool:
+    return characters >= CHUNK_CHARACTERS or rows >= rows_in_a_chunk(columns)
 
 
 class Spool:

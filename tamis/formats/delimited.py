@@ -11,7 +11,7 @@ import polars as pl
 
 from tamis.errors import TamisError
 from tamis.formats.cells import Split, count_lines
-from tamis.formats.chunks import CHUNK_CELLS, Chunk, Rejected, Table, line_numbers
+from tamis.formats.chunks import Chunk, Rejected, Row, Table, gather
 from tamis.formats.dialects import Opening, read_opening
 from tamis.formats.formulas import guard
 from tamis.formats.header import REPEATED_HEADER
@@ -36,6 +36,9 @@ class _Body:
     opening: Opening
 
     def __iter__(self) -> Iterator[Chunk]:
+        return gather(self._parts(), self.opening.header.names)
+
+    def _parts(self) -> Iterator[Chunk | Row | Rejected]:
         line, skip, rest = self.opening.line, self.opening.offset, ""
         for block in self.source.blocks(self.encoding):
             text, skip = rest + block[skip:], max(0, skip - len(block))
@@ -113,25 +116,14 @@ class _Body:
         joined = suspects.select(pl.concat_str(pl.all().str.strip_chars(), ignore_nulls=True)).to_series()
         return joined.is_in(["", "".join(cell.strip() for cell in header.cells)]).any()
 
-    def _row_by_row(self, text: str, line: int, *, more: bool) -> Generator[Chunk, None, int]:
+    def _row_by_row(self, text: str, line: int, *, more: bool) -> Generator[Row | Rejected, None, int]:
         """Read what can be read of the text, and return how far that is."""
-        names = self.opening.header.names
-        rows: list[Split] = []
-        rejected: list[Rejected] = []
         end = 0
         for split in self.opening.splitter.rows(text, line, more=more):
             end = split.end
-            if not split.fault and not "".join(split.cells).strip():
-                continue
-            if fault := split.fault or self._fault(split):
-                rejected.append(Rejected(split.line, fault, split.raw))
-            else:
-                rows.append(split)
-            if (len(rows) + len(rejected)) * max(len(names), 5) >= CHUNK_CELLS:
-                yield _chunk(names, rows, rejected)
-                rows, rejected = [], []
-        if rows or rejected:
-            yield _chunk(names, rows, rejected)
+            if split.fault or "".join(split.cells).strip():
+                fault = split.fault or self._fault(split)
+                yield Rejected(split.line, fault, split.raw) if fault else Row(split.line, split.cells)
         return end
 
     def _fault(self, split: Split) -> str | None:
@@ -141,22 +133,13 @@ class _Body:
             return f"expected {count} cells, found {len(cells)}"
         if len(split.raw) > MAX_FIELD_LENGTH and max(map(len, cells)) > MAX_FIELD_LENGTH:
             return FIELD_TOO_LONG
-        is_header = (
-            count > 1 and header.line and all(a.strip() == b.strip() for a, b in zip(cells, header.cells, strict=False))
-        )
-        return REPEATED_HEADER if is_header else None
+        return REPEATED_HEADER if header.is_repeated_by(cells) else None
 
 
 def _count(cells: pl.DataFrame, character: str) -> pl.Series:
     """How often each row holds the character."""
     counts = pl.all().str.count_matches(character, literal=True)
     return cells.select(pl.sum_horizontal(counts).cast(pl.Int64)).to_series()
-
-
-def _chunk(names: list[str], rows: list[Split], rejected: list[Rejected]) -> Chunk:
-    columns = {name: [row.cells[index] or None for row in rows] for index, name in enumerate(names)}
-    fields = pl.DataFrame(columns, schema=dict.fromkeys(names, pl.String))
-    return Chunk(fields, line_numbers([row.line for row in rows]), rejected=rejected)
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tamis.formats.cells import Splitter, count_lines
-from tamis.formats.header import SAMPLE_ROWS, Header, Row, find_header, likely_header
+from tamis.formats.chunks import Row
+from tamis.formats.header import SAMPLE_ROWS, Header, find_header, likely_header
 from tamis.formats.layout import Dialect
 from tamis.formats.settings import FileSettings
 from tamis.formats.source import Source

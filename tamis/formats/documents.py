@@ -8,7 +8,7 @@ import polars as pl
 
 from tamis import nested
 from tamis.errors import TamisError
-from tamis.formats.chunks import CHUNK_CELLS, CHUNK_CHARACTERS, Chunk, Rejected, line_numbers
+from tamis.formats.chunks import Chunk, Rejected, is_full, line_numbers
 from tamis.formats.layout import Layout, Shape
 from tamis.formats.source import Source
 from tamis.nested import Keys, Record
@@ -58,7 +58,7 @@ class Flattener:
                 lines.append(line)
                 documents.append(text)
             characters += len(text)
-            if characters >= CHUNK_CHARACTERS or (len(rows) + len(rejected)) * max(len(self._keys), 5) >= CHUNK_CELLS:
+            if is_full(len(rows) + len(rejected), len(self._keys), characters):
                 break
         return Chunk(nested.stack(rows), line_numbers(lines), pl.Series("document", documents, pl.String), rejected)
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from tamis.formats.chunks import Row
 from tamis.formats.settings import FileSettings
 from tamis.formats.source import Source
 from tamis.nested import MAX_FIELDS, TOO_WIDE
@@ -17,24 +17,6 @@ REPEATED_HEADER = "the header again"
 _DATA = re.compile(r"[-+(]?\d[-\d\s.,:/()T]*|\S+@\S+\.\S+")  # A number, a date, a phone number or an email address.
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(1 for cell in self.cells if cell.strip())
-
-    @property
-    def extent(self) -> int:
-        """How many cells there are up to the last that is filled."""
-        return max((index + 1 for index, cell in enumerate(self.cells) if cell.strip()), default=0)
-
-    @property
-    def could_be_names(self) -> bool:
-        return not any(_DATA.fullmatch(cell.strip()) for cell in self.cells)
-
-
 @dataclass(frozen=True)
 class Header:
     line: int
@@ -44,6 +26,12 @@ class Header:
     width: int
     """The number of cells in most rows: more than there are names where rows end in a delimiter."""
     notes: list[str]
+
+    def is_repeated_by(self, cells: list[str]) -> bool:
+        """As happens where files were joined end to end. In a single column it might as well be a value."""
+        if not self.line or len(self.cells) < 2 or cells[0].strip("\ufeff ") != self.cells[0].strip():
+            return False
+        return all(ours.strip() == theirs.strip() for ours, theirs in zip(self.cells[1:], cells[1:], strict=False))
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -87,15 +75,19 @@ def likely_header(rows: Sequence[Row]) -> Row:
         set_apart = row.extent < fullest and _is_above_a_table(top[index:], fullest)
         if not (too_sparse or set_apart):
             # One filled cell is a title beyond doubt. Two might be the header, so what follows must look like one.
-            return row if row.could_be_names else next((above for above in top[:index] if above.filled > 1), row)
+            return row if _could_be_names(row) else next((above for above in top[:index] if above.filled > 1), row)
     return rows[0]
+
+
+def _could_be_names(row: Row) -> bool:
+    return not any(_DATA.fullmatch(cell.strip()) for cell in row.cells)
 
 
 def _is_above_a_table(rows: Sequence[Row], fullest: int) -> bool:
     """Whether an empty line parts these rows from the first full one, and only that one reads as names."""
     for above, row, below in zip(rows, rows[1:], rows[2:], strict=False):
         if row.filled == fullest:
-            return row.line > above.line + 1 and row.could_be_names and not below.could_be_names
+            return row.line > above.line + 1 and _could_be_names(row) and not _could_be_names(below)
     return False
 
 
@@ -129,6 +121,6 @@ def _notes(rows: Sequence[Row], header: Row, settings: FileSettings) -> list[str
         return []
     if header.line > rows[0].line:
         return [f"the header is line {header.line}, below a title. If it is not, set header_row under [input]."]
-    if not header.could_be_names:
+    if not _could_be_names(header):
         return [f"the header, line {header.line}, looks like a record. If it is, set header_row = 0 under [input]."]
     return []

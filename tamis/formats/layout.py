@@ -77,6 +77,9 @@ class Layout:
         for column in list(types):
             if self._holds(column) and other._holds(column) and self.types.get(column) != other.types.get(column):
                 del types[column]
+        for column in [column for column, dtype in types.items() if dtype.is_nested()]:
+            if self.types != other.types:  # A struct would drop the fields that only the other input has.
+                del types[column]
         return replace(self, columns=columns, shapes=shapes, types=types)
 
     def for_people(self) -> "Layout":

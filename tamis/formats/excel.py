@@ -1,0 +1,173 @@
+"""Excel workbooks: one sheet, read as the text that its cells stand for and written back with their types."""
+
+import warnings
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+import openpyxl
+import polars as pl
+
+from tamis.errors import TamisError
+from tamis.formats.chunks import Chunk, Rejected, Row, Spool, Table, gather
+from tamis.formats.dtypes import is_literal
+from tamis.formats.excel_cells import common_type, make_cell, read_cell
+from tamis.formats.header import REPEATED_HEADER, SAMPLE_ROWS, Header, find_header
+from tamis.formats.layout import Envelope, Layout, Shape
+from tamis.formats.settings import FileSettings
+from tamis.formats.source import Source
+from tamis.formats.writing import Sink
+
+MAX_SHEET_ROWS = 1_048_576
+
+# A row of text, and the type of each cell that was not text.
+TypedRow = tuple[Row, list[pl.DataType | None]]
+
+
+def read(source: Source, settings: FileSettings) -> Table:
+    with _opened(source) as book:
+        sheet, notes = _choose_sheet(book, settings, source)
+        rows = book.rows(sheet)
+        sample = list(islice(rows, SAMPLE_ROWS + (settings.header_row or 0)))
+        margin = min((_first_filled(row) for row, _ in sample), default=0)
+        width = max((row.extent for row, _ in sample), default=0)
+        padded = [Row(row.line, (row.cells + [""] * width)[margin:width]) for row, _ in sample]
+        header = find_header(padded, settings, source)
+        seen: defaultdict[str, set[pl.DataType]] = defaultdict(set)
+        chunks = Spool(_chunks(chain(sample, rows), header, margin, seen))
+    types = {name: dtype for name, found in seen.items() if (dtype := common_type(found)) != pl.String}
+    shapes = {name: Shape((name,), is_literal(dtype)) for name, dtype in types.items()}
+    layout = Layout("xlsx", tuple(header.names), envelope=Envelope(name=sheet), shapes=shapes, types=types)
+    return Table(layout, chunks, notes + header.notes)
+
+
+@dataclass
+class _Book:
+    source: Source
+    files: ExitStack
+
+    @cached_property
+    def formulas(self) -> Any:
+        return self._load(data_only=False)
+
+    @cached_property
+    def results(self) -> Any:
+        """openpyxl gives a workbook's formulas or their last results, but not both in one pass."""
+        return self._load(data_only=True)
+
+    def rows(self, sheet: str) -> Iterator[TypedRow]:
+        """The rows that are not empty. A formula stands for its result or, if none was saved, for its own text."""
+        results = self._results_of(sheet)
+        for line, cells in _numbered_rows(self.formulas[sheet]):
+            if line > MAX_SHEET_ROWS:
+                raise self.source.error(f"the sheet has more than Excel's {MAX_SHEET_ROWS:,} rows. Save it again.")
+            if any(cell.data_type == "f" for cell in cells):
+                computed = next(row for number, row in results if number == line)
+                pairs = zip(cells, computed, strict=True)
+                cells = [own if result.value is None and result.data_type != "str" else result for own, result in pairs]
+            values = [read_cell(cell) for cell in cells]
+            if any(text.strip() for text, _ in values):
+                yield Row(line, [text for text, _ in values]), [dtype for _, dtype in values]
+
+    def _results_of(self, sheet: str) -> Iterator[tuple[int, Any]]:
+        yield from _numbered_rows(self.results[sheet])
+
+    def _load(self, *, data_only: bool) -> Any:
+        stream = self.files.enter_context(self.source.path.open("rb"))
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=data_only, keep_links=False)
+        return self.files.enter_context(closing(book))
+
+
+def _numbered_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # Some programs state them wrongly, and openpyxl would drop what lies outside.
+    return enumerate(sheet.iter_rows(), 1)
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[_Book]:
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            source.check_expansion(sum(member.file_size for member in archive.infolist()))
+        with ExitStack() as files, warnings.catch_warnings(action="ignore"):  # They concern styles and extensions.
+            yield _Book(source, files)
+    except TamisError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever zipfile, zlib and its XML parser raise.
+        raise source.error(
+            "this is not an .xlsx workbook, or it is damaged. Save it again as one; unpack it if it is a zip archive."
+        ) from error
+
+
+def _choose_sheet(book: _Book, settings: FileSettings, source: Source) -> tuple[str, list[str]]:
+    names = [sheet.title for sheet in book.formulas.worksheets]
+    if settings.sheet is not None:
+        if settings.sheet not in names:
+            raise source.error(f"it has no sheet {settings.sheet!r}. Give --sheet one of: {', '.join(names)}.")
+        return settings.sheet, []
+    samples = {name: [row for row, _ in islice(book.rows(name), SAMPLE_ROWS)] for name in names}
+
+    def promise(name: str) -> tuple[bool, bool, int]:
+        rows = samples[name]
+        is_table = sum(row.filled > 1 for row in rows) > 1
+        return bool(rows) and book.formulas[name].sheet_state == "visible", is_table, 0 if is_table else len(rows)
+
+    chosen = max(names, key=promise)
+    others = ", ".join(repr(name) for name in names if samples[name] and name != chosen)
+    return chosen, [f"the sheet {chosen!r} was read, and not {others}. Choose another with --sheet."] if others else []
+
+
+def _first_filled(row: Row) -> int:
+    return next(index for index, cell in enumerate(row.cells) if cell.strip())
+
+
+def _chunks(
+    rows: Iterable[TypedRow], header: Header, margin: int, types: defaultdict[str, set[pl.DataType]]
+) -> Iterator[Chunk]:
+    """The records below the header. The types of their cells are added to `types`."""
+    count = len(header.names)
+
+    def judged() -> Iterator[Row | Rejected]:
+        for row, dtypes in rows:
+            if row.line <= header.line:
+                continue
+            cells = (row.cells[margin:] + [""] * count)[:count]
+            if "".join(row.cells[:margin] + row.cells[margin + count :]).strip():
+                yield Rejected(row.line, "a value lies outside the table's columns", "\t".join(row.cells))
+            elif header.is_repeated_by(cells):
+                yield Rejected(row.line, REPEATED_HEADER, "\t".join(row.cells))
+            else:
+                for name, dtype in zip(header.names, dtypes[margin:], strict=False):
+                    if dtype is not None:
+                        types[name].add(dtype)
+                yield Row(row.line, cells)
+
+    return gather(judged(), header.names)
+
+
+@contextmanager
+def write(stream: BinaryIO, layout: Layout) -> Iterator[Sink]:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet(layout.envelope.name or "Sheet1")
+    sheet.freeze_panes = "A2"
+    written = 0
+
+    def sink(frame: pl.DataFrame, documents: pl.Series | None) -> None:
+        nonlocal written
+        if not written:
+            sheet.append([make_cell(sheet, name, None) for name in frame.columns])
+        written = max(written, 1) + frame.height
+        if written > MAX_SHEET_ROWS:
+            raise TamisError(f"a sheet holds at most {MAX_SHEET_ROWS:,} rows. Choose another --format, such as csv.")
+        types = [layout.types.get(name) for name in frame.columns]
+        for row in frame.iter_rows():
+            sheet.append([make_cell(sheet, value, dtype) for value, dtype in zip(row, types, strict=True)])
+
+    try:
+        yield sink
+    finally:
+        book.save(stream)  # Saving is also what removes openpyxl's temporary file.
