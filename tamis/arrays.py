@@ -1,11 +1,13 @@
 """Array types, and the decorator that compiles the engines' inner loops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
+from numba.extending import register_jitable
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Bools = NDArray[np.bool_]
@@ -13,8 +15,46 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. Kernels release the GIL, so threads run them side by side."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inner(function: Function) -> Function:
+    """A step of a kernel. It may not allocate, which spares every call the counting of references to its arrays."""
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+class Growing:
+    """A one-dimensional array that is cheap to append to."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._room: Array = np.empty(0, dtype)
+        self.values: Array = self._room
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def extend(self, more: Array) -> None:
+        used, needed = len(self.values), len(self.values) + len(more)
+        if needed > len(self._room):
+            self._room = np.empty(max(needed, 2 * used), self._room.dtype)
+            self._room[:used] = self.values
+        self._room[used:needed] = more
+        self.values = self._room[:needed]
+
+    def truncate(self, length: int) -> None:
+        self.values = self._room[:length]
+
+
+def in_slices(work: Callable[[slice], Result], count: int, step: int) -> Iterator[Result]:
+    """Do `work` on successive slices of `count` items, on every core, and give the results in order."""
+    slices = [slice(start, start + step) for start in range(0, max(count, 1), step)]
+    if len(slices) == 1:
+        yield work(slices[0])
+        return
+    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
+        yield from pool.map(work, slices)

@@ -56,3 +56,30 @@ MONTHS = _table("""
     9=sep,sept,september,septiembre,septembre,сентября 10=oct,october,octubre,octobre,oktober,октября
     11=nov,november,noviembre,novembre,ноября 12=dec,december,dic,diciembre,decembre,dezember,декабря
 """)
+
+DISTINGUISHERS = _set("""
+    north south east west xs xl xxl xxxl small medium large mini max plus pro lite left right
+    men mens women womens vi vii viii ix xi xii
+""")
+"""Words that, like numbers, tell one of a series from another."""
+
+FILLERS = _set("""
+    none noemail nomail no noreply donotreply na null unknown test dummy nobody
+    19000101 18000101 18991230 18991231 00010101 17530101 19700101 99991231 123456789 1234567890 0123456789
+""")
+"""What people type to get past a form: mailbox names, dates as year, month and day, and runs of digits."""
+
+REGIONS = _set("""
+    al ak az ar ca co ct de dc fl ga hi id il in ia ks ky la me md ma mi mn ms mo mt ne nv nh nj nm ny nc nd oh ok or
+    pa ri sc sd tn tx ut vt va wa wv wi wy ab bc mb nb nl ns on qc sk act nsw nt qld sa tas vic uk us usa
+""")
+"""Postal codes of states, provinces and countries, as written after a town."""
+
+SERIES = _set("""
+    north south east west northern southern eastern western northeast northwest southeast southwest ne nw se sw
+    norte sur este oeste nord sud est ouest upper lower inner outer male female man woman men women mens womens
+    one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
+    eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety xxs xs xl xxl xxxl
+    monday tuesday wednesday thursday friday saturday sunday
+""")
+"""Words that are there to tell one value from its siblings, so that one is never a slip for another."""

@@ -1,0 +1,127 @@
+"""Who is in which entity. Ids last: the older survives a merge, and the larger part keeps its id in a split."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tamis.arrays import Growing, Ints, kernel
+
+
+@dataclass
+class Renaming:
+    """What regrouping did to the ids."""
+
+    changed: Ints
+    merged: dict[int, int] = field(default_factory=dict)
+    split: dict[int, int] = field(default_factory=dict)
+
+
+class Entities:
+    """An entity's members are a chain through the rows, oldest first. Its first link and size are kept by id."""
+
+    def __init__(self) -> None:
+        self._of_row, self._ages, self._following = Growing(np.int64), Growing(np.int64), Growing(np.int32)
+        self._first, self._sizes = Growing(np.int32), Growing(np.int32)
+
+    @property
+    def of_row(self) -> Ints:
+        """Each row's entity, or -1 before it is resolved and after it is removed."""
+        return self._of_row.values
+
+    @property
+    def ages(self) -> Ints:
+        """The row in which each record first came."""
+        return self._ages.values
+
+    @property
+    def next_id(self) -> int:
+        return len(self._first)
+
+    def sizes(self, entities: Ints) -> Ints:
+        return self._sizes.values[entities].astype(np.int64)
+
+    def oldest(self, entities: Ints) -> Ints:
+        return self._first.values[entities].astype(np.int64)
+
+    def members(self, entities: Ints) -> Ints:
+        """The rows of these entities, one entity after another."""
+        sizes = self.sizes(entities)
+        rows = np.empty(sizes.sum(), np.int64)
+        _follow(self.oldest(entities), sizes, self._following.values, rows)
+        return rows
+
+    def around(self, rows: Ints) -> Ints:
+        """The distinct entities of these rows."""
+        entities = self.of_row[rows]
+        return distinct(entities[entities >= 0])
+
+    def append(self, ages: Ints) -> None:
+        self._ages.extend(ages)
+        self._of_row.extend(np.full(len(ages), -1))
+        self._following.extend(np.full(len(ages), -1))
+
+    def reserve(self, next_id: int) -> None:
+        for column in (self._first, self._sizes):
+            column.extend(np.zeros(max(0, next_id - len(column))))
+
+    def place(self, rows: Ints, entities: Ints) -> None:
+        """Move rows to entities, or out of any with -1."""
+        affected = distinct(np.concatenate([self.around(rows), entities[entities >= 0]]))
+        members = distinct(np.concatenate([self.members(affected), rows]))
+        self.of_row[rows] = entities
+        members = members[self.of_row[members] >= 0]
+        members = members[np.argsort(self.of_row[members] << 32 | self.ages[members])]
+        owners = self.of_row[members]
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        self._following.values[members[:-1]] = members[1:]
+        self._sizes.values[affected] = 0
+        self._sizes.values[owners[starts]] = np.diff(starts, append=len(members))
+        self._first.values[owners[starts]] = members[starts]
+
+    def regroup(self, rows: Ints, groups: Ints) -> Renaming:
+        """Make each group an entity. `rows` holds whole entities, and `groups` names each group by a place in it."""
+        order = np.argsort(self.ages[rows], kind="stable")
+        rows, groups = rows[order], groups[order]
+        before = self.of_row[rows]
+        former, heirs = _heirs(before[before >= 0], groups[before >= 0])
+        ids = np.full(len(rows), -1)
+        ids[heirs[::-1]] = former[::-1]  # Of several ids that a group inherits, the lowest is written last.
+        eldest = np.full(len(rows), -1)
+        eldest[groups[::-1]] = np.arange(len(rows))[::-1]
+        fresh = groups[np.sort(eldest[(eldest >= 0) & (ids < 0)])]
+        ids[fresh] = self.next_id + np.arange(len(fresh))
+        self.reserve(self.next_id + len(fresh))
+        moved = np.flatnonzero(ids[groups] != before)
+        self.place(rows[moved], ids[groups[moved]])
+        retired, parted = ids[heirs] != former, fresh[before[eldest[fresh]] >= 0]
+        touched = distinct(np.concatenate([before[moved][before[moved] >= 0], ids[groups[moved]]]))
+        return Renaming(
+            changed=touched[self.sizes(touched) > 0],
+            merged=dict(zip(former[retired].tolist(), ids[heirs[retired]].tolist(), strict=True)),
+            split=dict(zip(ids[parted].tolist(), before[eldest[parted]].tolist(), strict=True)),
+        )
+
+
+def distinct(numbers: Ints) -> Ints:
+    """The numbers once each, in order: several times quicker than `np.unique`, which hashes before it sorts."""
+    ordered = np.sort(numbers)
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+
+
+def _heirs(entities: Ints, groups: Ints) -> tuple[Ints, Ints]:
+    """Each entity in order, and the group with most of its members; in a tie, with the first of them."""
+    shares, first, counts = np.unique(entities << 32 | groups, return_index=True, return_counts=True)
+    best = shares[np.lexsort((first, -counts, shares >> 32))]
+    best = best[np.diff(best >> 32, prepend=-1) != 0]
+    return best >> 32, best & 0xFFFFFFFF
+
+
+@kernel
+def _follow(firsts: Ints, sizes: Ints, following: Ints, rows: Ints) -> None:
+    size = 0
+    for at in range(len(firsts)):
+        row = firsts[at]
+        for _ in range(sizes[at]):
+            rows[size] = row
+            row = following[row]
+            size += 1

@@ -1,0 +1,175 @@
+"""Form groups from scored pairs: best links first, each judged against both whole groups.
+
+A link joins two groups when the links between them are good on average, none of them is held back or barred, and
+the groups break no rule together. The cost is that of the links, times the size of the smaller group at worst.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Array, Bools, Floats, Ints, inner, kernel
+
+AVERAGE_SHARE = 0.6
+"""The links between two groups must average this share of the merge threshold."""
+_BRIDGE_MARGIN = 0.1
+_LOOK = 4096
+"""Links read when two groups are compared. Past it, vast groups are judged on a sample, and on every bar."""
+
+
+class Bond(IntEnum):
+    SCORED = 0
+    HELD = 1
+    """A decisive difference keeps the pair apart until a person decides."""
+    BARRED = 2
+    """A person said no."""
+    RULED = 3
+    """A rule says that they are the same."""
+    CONFIRMED = 4
+    """A person said yes, or they are in an entity that is not being looked at again."""
+
+
+class Links(NamedTuple):
+    left: Ints
+    right: Ints
+    scores: Floats
+    bonds: Array
+
+    def where(self, chosen: Bools | Ints) -> "Links":
+        return Links(*(column[chosen] for column in self))
+
+
+class Rules(NamedTuple):
+    """For each node, what its group may not mix."""
+
+    sources: Ints
+    """A group holds at most one node of a source. -1 is no source."""
+    values: Array
+    """A group holds at most one value in each column. 0 is no value."""
+
+
+def group(links: Links, rules: Rules, merge_at: float) -> Ints:
+    """Each node's group, named by one of its nodes."""
+    nodes = len(rules.sources)
+    forced = links.bonds >= Bond.RULED
+    tried = np.flatnonzero(forced | ((links.bonds == Bond.SCORED) & (links.scores >= merge_at)))
+    order = tried[np.argsort(-(links.scores[tried] + 2.0 * links.bonds[tried]), kind="stable")]
+    ends = np.concatenate([links.left, links.right])
+    by_node = np.argsort(2 * ends + np.tile(links.bonds != Bond.BARRED, 2), kind="stable")  # Bars come first.
+    incident = _Incident(np.searchsorted(ends[by_node], np.arange(nodes + 1)), by_node % max(1, len(links.left)))
+    groups = _Groups(np.arange(nodes), np.arange(nodes), np.ones(nodes, np.int64), rules.values.copy())
+    _join_in_order(order, links, incident, rules.sources, groups, AVERAGE_SHARE * merge_at)
+    return groups.names
+
+
+def bridges(links: Links, groups: Ints, merge_at: float) -> Bools:
+    """Nodes that would fit another group as well as their own, where a decisive difference keeps the two apart."""
+    nodes = len(groups)
+    held = links.where((links.bonds == Bond.HELD) & (groups[links.left] != groups[links.right]))
+    found = np.zeros(nodes, bool)
+    if not len(held.left):
+        return found
+    node, other = np.concatenate([links.left, links.right]), np.concatenate([links.right, links.left])
+    scores, bonds = np.tile(links.scores, 2), np.tile(links.bonds, 2)
+    inside = groups[node] == groups[other]
+    at_home = np.zeros(nodes)
+    np.maximum.at(at_home, node[inside], np.where(bonds >= Bond.RULED, np.inf, scores)[inside])
+    apart = np.isin(pair_codes(groups[node], groups[other]), pair_codes(groups[held.left], groups[held.right]))
+    found[node[apart & (scores >= np.maximum(merge_at, at_home[node] - _BRIDGE_MARGIN))]] = True
+    found[held.left] = found[held.right] = False
+    return found & (at_home > 0)
+
+
+def pair_codes(left: Ints, right: Ints) -> Ints:
+    """One number for each unordered pair."""
+    return np.minimum(left, right) << 32 | np.maximum(left, right)
+
+
+def pairs_of(codes: Ints) -> tuple[Ints, Ints]:
+    return codes >> 32, codes & 0xFFFFFFFF
+
+
+def pairs_within(members: Ints, groups: Ints, largest: int) -> Ints:
+    """The codes of all pairs inside each group of up to `largest` members."""
+    order = np.argsort(groups, kind="stable")
+    members, groups = members[order], groups[order]
+    starts, ends = np.searchsorted(groups, groups), np.searchsorted(groups, groups, side="right")
+    later = np.where(ends - starts <= largest, ends - np.arange(len(members)) - 1, 0)
+    first = np.repeat(np.arange(len(members)), later)
+    step = np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later) + 1
+    return pair_codes(members[first], members[first + step])
+
+
+class _Incident(NamedTuple):
+    starts: Ints
+    links: Ints
+
+
+class _Groups(NamedTuple):
+    names: Ints
+    following: Ints
+    """Each group's members form a ring."""
+    sizes: Ints
+    values: Array
+
+
+@kernel
+def _join_in_order(
+    order: Ints, links: Links, incident: _Incident, sources: Ints, groups: _Groups, least_mean: float
+) -> None:
+    for link in order:
+        small, large = groups.names[links.left[link]], groups.names[links.right[link]]
+        if groups.sizes[small] > groups.sizes[large]:
+            small, large = large, small
+        bond = links.bonds[link]
+        if small == large or (bond != Bond.CONFIRMED and _break_a_rule(small, large, sources, groups)):
+            continue
+        mean, worst = _between(small, large, links, incident, groups)
+        if worst == Bond.BARRED or (bond == Bond.SCORED and (worst == Bond.HELD or mean < least_mean)):
+            continue
+        member = small
+        for _ in range(groups.sizes[small]):
+            groups.names[member] = large
+            member = groups.following[member]
+        groups.following[small], groups.following[large] = groups.following[large], groups.following[small]
+        groups.sizes[large] += groups.sizes[small]
+        for column in range(groups.values.shape[1]):
+            groups.values[large, column] = groups.values[large, column] or groups.values[small, column]
+
+
+@inner
+def _break_a_rule(small: int, large: int, sources: Ints, groups: _Groups) -> bool:
+    for column in range(groups.values.shape[1]):
+        ours, theirs = groups.values[small, column], groups.values[large, column]
+        if ours and theirs and ours != theirs:
+            return True
+    member = small
+    for _ in range(groups.sizes[small]):
+        other = large
+        for _ in range(groups.sizes[large] if sources[member] >= 0 else 0):
+            if sources[other] == sources[member]:
+                return True
+            other = groups.following[other]
+        member = groups.following[member]
+    return False
+
+
+@inner
+def _between(small: int, large: int, links: Links, incident: _Incident, groups: _Groups) -> tuple[float, int]:
+    """The mean score of the known links between two groups, and the strongest objection among them."""
+    total, count, seen, worst = 0.0, 0, 0, 0
+    member = small
+    for _ in range(groups.sizes[small]):
+        for at in range(incident.starts[member], incident.starts[member + 1]):
+            link = incident.links[at]
+            bond = links.bonds[link]
+            seen += 1
+            if seen > _LOOK and count and bond != Bond.BARRED:
+                break
+            if groups.names[links.left[link] + links.right[link] - member] == large:
+                total += links.scores[link]
+                count += 1
+                worst = max(worst, bond if bond <= Bond.BARRED else 0)
+        member = groups.following[member]
+    return total / count, worst

@@ -1,0 +1,146 @@
+"""Resolve some rows against everything stored: score their candidates, group them, and find what is left in doubt.
+
+Nothing is remembered between calls but the entities, so an arrival, an update, a decision and a slice of a rescan are
+all this one operation. The entities that the rows may join are taken apart and formed again with them, which makes
+the result nearly independent of the order of arrival.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Array, Bools, Floats, Ints, in_slices
+from tamis.dedup import scoring
+from tamis.dedup.candidates import Effort
+from tamis.dedup.comparing import Level
+from tamis.dedup.decisions import Decisions
+from tamis.dedup.entities import Entities, distinct
+from tamis.dedup.linking import Bond, Links, Rules, bridges, group, pair_codes, pairs_of, pairs_within
+from tamis.dedup.model import DedupModel
+from tamis.dedup.store import Store
+
+WHOLE = 80
+"""In a group of up to this many records every pair is compared. A larger entity is not taken apart by a newcomer."""
+
+
+def effort_at(live: int) -> Effort:
+    """Small tables can afford a wide search; in large ones a true match stands out by rarer keys anyway."""
+    if live <= 1 << 17:
+        return Effort(postings=1500, candidates=16, floor=0.15)
+    return Effort(postings=300, candidates=6, floor=0.25)
+
+
+class Outcome(NamedTuple):
+    rows: Ints
+    """Every row involved, in order. The other members refer to places in it."""
+    groups: Ints
+    inside: Links
+    """The links within groups."""
+    doubts: Links
+    """The links between groups that a person could still join."""
+    cut_short: int
+
+
+class Resolver:
+    def __init__(self, store: Store, entities: Entities, decisions: Decisions, model: DedupModel) -> None:
+        self._store, self._entities, self._decisions, self._model = store, entities, decisions, model
+        names = [field.name for field in model.profile]
+        self._binding = [names.index(name) for name in store.settings.merge_if_same if name in names]
+        self._exclusive = [names.index(name) for name in store.settings.never_if_different if name in names]
+        self._codes: Ints = np.empty(0, np.int64)
+        self._odds: Floats = np.empty(0)
+        self._bonds: Array = np.empty(0, np.int8)
+
+    def resolve(self, asked: Ints) -> Outcome:
+        """`asked` holds whole entities, and rows that have none yet."""
+        left, right, cut_short = self._store.search(asked, effort_at(self._store.live))
+        self._score(pair_codes(left, right))
+        rows, fixed = self._draw_in_neighbours(asked)
+        rules = Rules(self._store.scope.sources[rows].astype(np.int64), self._store.values(rows, self._exclusive))
+        links = self._links(rows, fixed)
+        hopeful = links._replace(bonds=np.where(links.bonds == Bond.HELD, Bond.SCORED, links.bonds).astype(np.int8))
+        if self._score(pairs_within(rows, group(hopeful, rules, self._model.merge_at), WHOLE)):
+            links = self._links(rows, fixed)
+        groups = group(links, rules, self._model.merge_at)
+        if (bridging := bridges(links, groups, self._model.merge_at)).any():
+            links.bonds[(bridging[links.left] | bridging[links.right]) & (links.bonds == Bond.SCORED)] = Bond.HELD
+            groups = group(links, rules, self._model.merge_at)
+        inside = groups[links.left] == groups[links.right]
+        return Outcome(rows, groups, links.where(inside), self._doubts(links.where(~inside), groups, rules), cut_short)
+
+    def _score(self, codes: Ints) -> int:
+        """Score the pairs that are not scored yet, and say how many those were."""
+        codes = distinct(codes)
+        codes = codes[~_among(codes, self._codes)]
+        if len(codes):
+            scored = list(in_slices(lambda part: self._judge(*pairs_of(codes[part])), len(codes), 16384))
+            order = np.argsort(np.concatenate([self._codes, codes]), kind="stable")
+            self._codes = np.concatenate([self._codes, codes])[order]
+            self._odds = np.concatenate([self._odds, *(odds for odds, _ in scored)])[order]
+            self._bonds = np.concatenate([self._bonds, *(bonds for _, bonds in scored)])[order]
+        return len(codes)
+
+    def _judge(self, left: Ints, right: Ints) -> tuple[Floats, Array]:
+        evidence, weights = self._store.compare(left, right), self._model.weights
+        bonds = np.where(scoring.objections(evidence, weights).any(axis=1), Bond.HELD, Bond.SCORED).astype(np.int8)
+        bonds[(evidence.levels[:, self._binding] == Level.EQUAL).any(axis=1)] = Bond.RULED
+        return scoring.log_odds(evidence, weights, self._store.live), bonds
+
+    def _draw_in_neighbours(self, asked: Ints) -> tuple[Ints, Ints]:
+        """All rows involved, and the codes of the pairs that hold the largest neighbouring entities together."""
+        entities = self._entities
+        plausible = (scoring.sigmoid(self._odds) >= self._model.review_at) | (self._bonds == Bond.RULED)
+        answered, same = self._decisions.about(asked)
+        near = distinct(np.concatenate(pairs_of(np.concatenate([self._codes[plausible], answered[same]]))))
+        neighbours = entities.around(near[~_among(near, asked)])
+        members, sizes = entities.members(neighbours), entities.sizes(neighbours)
+        rows = distinct(np.concatenate([asked, members]))
+        self._score(
+            np.concatenate([pairs_within(members, entities.of_row[members], WHOLE), self._decisions.about(rows)[0]])
+        )
+        vast = members[np.repeat(sizes > WHOLE, sizes)]
+        return rows, pair_codes(vast, entities.oldest(entities.of_row[vast]))
+
+    def _links(self, rows: Ints, fixed: Ints) -> Links:
+        """The scored pairs among `rows`, with people's answers laid over them."""
+        left, right = pairs_of(self._codes)
+        scores = scoring.sigmoid(scoring.compete(self._odds, left, right, self._store.scope.sources))
+        bonds = self._bonds.copy()
+        answered, same = self._decisions.about(rows)
+        places = np.searchsorted(self._codes, answered)
+        bonds[places], scores[places] = np.where(same, Bond.CONFIRMED, Bond.BARRED), same
+        scores[bonds == Bond.RULED] = 1.0
+        links = Links(left, right, scores, bonds).where(_among(left, rows) & _among(right, rows))
+        kept = Links(*pairs_of(fixed), np.zeros(len(fixed)), np.full(len(fixed), Bond.CONFIRMED, np.int8))
+        left, right, scores, bonds = (np.concatenate(pair) for pair in zip(links, kept, strict=True))
+        return Links(np.searchsorted(rows, left), np.searchsorted(rows, right), scores, bonds)
+
+    def _doubts(self, between: Links, groups: Ints, rules: Rules) -> Links:
+        """The best link between each two groups that nothing forbids, best first."""
+        codes = pair_codes(groups[between.left], groups[between.right])
+        open_ = (between.scores >= self._model.review_at) & ~_among(
+            codes, distinct(codes[between.bonds == Bond.BARRED])
+        )
+        order = np.flatnonzero(open_)[np.argsort(-between.scores[open_], kind="stable")]
+        doubts = between.where(order[np.sort(np.unique(codes[order], return_index=True)[1])])
+        return doubts.where(~_incompatible(groups[doubts.left], groups[doubts.right], groups, rules))
+
+
+def _incompatible(ours: Ints, theirs: Ints, groups: Ints, rules: Rules) -> Bools:
+    """Whether two groups together would break a rule. Sources are told apart modulo 63."""
+    sources = np.zeros(len(groups), np.int64)
+    if rules.sources.max(initial=-1) >= 0:
+        np.bitwise_or.at(sources, groups, (rules.sources >= 0) << rules.sources % 63)
+    values = np.zeros_like(rules.values)
+    if values.size:
+        np.maximum.at(values, groups, rules.values)
+    differing = (values[ours] != values[theirs]) & (values[ours] != 0) & (values[theirs] != 0)
+    broken: Bools = (sources[ours] & sources[theirs] != 0) | differing.any(axis=1)
+    return broken
+
+
+def _among(numbers: Ints, ordered: Ints) -> Bools:
+    if not len(ordered):
+        return np.zeros(len(numbers), bool)
+    found: Bools = ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers
+    return found

@@ -1,0 +1,95 @@
+"""Where each record stands: its best link inside its entity, and its one open question."""
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Array, Bools, Growing, Ints
+from tamis.dedup.entities import Entities
+from tamis.dedup.linking import Bond, pair_codes
+from tamis.dedup.resolving import Outcome
+
+_STANDING = np.dtype([("match", "i4"), ("candidate", "i4"), ("score", "f4"), ("doubt", "f4")])
+_ALONE = np.array([(-1, -1, 0, 0)], _STANDING)
+_VERDICTS = pl.Series("verdict", ["unique", "review", "duplicate"])
+_GOLDEN_RATIO = 0.6180339887498949
+
+
+class Standings:
+    def __init__(self, entities: Entities) -> None:
+        self._entities = entities
+        self._rows = Growing(_STANDING)
+
+    def append(self, count: int) -> None:
+        self._rows.extend(np.repeat(_ALONE, count))
+
+    def clear(self, rows: Ints) -> None:
+        self._rows.values[rows] = _ALONE
+
+    def asking_about(self, rows: Ints) -> Ints:
+        """The rows whose open question names one of these."""
+        named = np.zeros(len(self._rows) + 1, bool)
+        named[rows] = True
+        return np.flatnonzero(named[self._rows.values["candidate"]])
+
+    def table(self, rows: Ints) -> pl.DataFrame:
+        found, entities = self._rows.values[rows], self._entities.of_row[rows]
+        duplicate, asking = found["match"] >= 0, found["candidate"] >= 0
+        doubt = found["doubt"].astype(np.float64).round(4)
+        return pl.DataFrame(
+            {
+                "entity": entities,
+                "verdict": _VERDICTS.gather(np.where(duplicate, 2, asking)),
+                "score": np.where(duplicate, found["score"].astype(np.float64).round(4), doubt),
+                "match": found["match"].astype(np.int64),
+                "candidate": found["candidate"].astype(np.int64),
+                "doubt": doubt,
+                "priority": np.where(asking, _priority(doubt), 0.0),
+            }
+        )
+
+    def load(self, table: pl.DataFrame) -> None:
+        for name in ("match", "candidate", "score", "doubt"):
+            self._rows.values[name] = table[name].to_numpy()
+
+    def adopt(self, outcome: Outcome, asked: Bools) -> Ints:
+        """Take over a resolution whose groups are entities already. Returns the rows that now stand differently."""
+        before = self._rows.values[outcome.rows]
+        after = np.repeat(_ALONE, len(before))
+        self._find_matches(outcome, before, after)
+        self._place_questions(outcome, before, after, asked)
+        self._rows.values[outcome.rows] = after
+        return outcome.rows[before != after]
+
+    def _find_matches(self, outcome: Outcome, before: Array, after: Array) -> None:
+        """Every member but the oldest is a duplicate, of the member it is most like."""
+        rows, links, entities = outcome.rows, outcome.inside, self._entities
+        node, other = np.concatenate([links.left, links.right]), np.concatenate([links.right, links.left])
+        scores = np.tile(links.scores, 2)
+        order = np.argsort(scores.round(4) + 1e-5 * (other < node), kind="stable")
+        after["match"][node[order]], after["score"][node[order]] = rows[other[order]], scores[order].round(4)
+        unexamined = np.zeros(len(rows), bool)
+        unexamined[links.right[(links.bonds == Bond.CONFIRMED) & (links.scores == 0)]] = True
+        unexamined &= before["match"] >= 0
+        for name in ("match", "score"):
+            after[name][unexamined] = before[name][unexamined]
+        oldest = rows == entities.oldest(entities.of_row[rows])
+        after["match"][oldest], after["score"][oldest] = -1, 0
+
+    def _place_questions(self, outcome: Outcome, before: Array, after: Array, asked: Bools) -> None:
+        """A question belongs to the later of its two records, which keeps its best."""
+        rows, doubts, entities = outcome.rows, outcome.doubts, self._entities
+        # A row that was only drawn in keeps a question about a record that this resolution did not reach.
+        kept = ~asked & (before["candidate"] >= 0)
+        kept[kept] = ~np.isin(before["candidate"][kept], rows)
+        for name in ("candidate", "doubt"):
+            after[name][kept] = before[name][kept]
+        later = entities.ages[rows[doubts.left]] > entities.ages[rows[doubts.right]]
+        node, other = np.where(later, doubts.left, doubts.right), np.where(later, doubts.right, doubts.left)
+        order = np.flatnonzero(doubts.scores > after["doubt"][node])[::-1]
+        after["candidate"][node[order]], after["doubt"][node[order]] = rows[other[order]], doubts.scores[order].round(4)
+
+
+def _priority(doubt: Array) -> Array:
+    """Questions near even odds teach most, but the first few must span the range, so the order is shaken evenly."""
+    shake = (doubt * 1e4 * _GOLDEN_RATIO) % 1
+    return ((1 - 0.3 * np.abs(2 * doubt - 1)) * (0.5 + shake / 2)).round(4)

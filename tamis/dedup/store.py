@@ -1,0 +1,89 @@
+"""The stored records and their index: everything needed to find candidates and to compare them."""
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Array, Bools, Growing, Ints
+from tamis.dedup.candidates import Effort, Index, Scope
+from tamis.dedup.comparing import Evidence, compare
+from tamis.dedup.corpus import Corpus, Text
+from tamis.dedup.profile import Profile, grouping_passes, guide_for
+from tamis.dedup.settings import DedupSettings
+
+
+class Store:
+    def __init__(self, settings: DedupSettings, *, one_per_source: bool) -> None:
+        self.settings = settings
+        self.corpus = Corpus()
+        self.live = 0
+        self._one_per_source = one_per_source
+        self._alive, self._partitions, self._sources = Growing(np.bool_), Growing(np.int32), Growing(np.int32)
+        self._partition_numbers: dict[str, int] = {}
+        self._source_numbers: dict[str, int] = {}
+        self._index: Index | None = None
+        self._indexed_as: object = None
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self._alive.values, self._partitions.values, self._sources.values)
+
+    @property
+    def alive(self) -> Bools:
+        return self._alive.values
+
+    @property
+    def index(self) -> Index:
+        assert self._index is not None, "prepare() comes first"
+        return self._index
+
+    def append(self, fields: pl.DataFrame, sources: pl.Series | None, partitions: pl.Series | None) -> None:
+        self.corpus.append(fields)
+        self.live += fields.height
+        self._alive.extend(np.ones(fields.height))
+        self._partitions.extend(_numbered(partitions, self._partition_numbers, fields.height) + 1)
+        self._sources.extend(_numbered(sources if self._one_per_source else None, self._source_numbers, fields.height))
+
+    def remove(self, rows: Ints) -> None:
+        self.alive[rows] = False
+        self.live -= len(rows)
+        if self._index:
+            self._index.forget(self.corpus.text, rows, self.scope)
+
+    def prepare(self, profile: Profile) -> None:
+        """Bring the index up to date. It is built anew only when records must be read differently, or it is full."""
+        reading = [(field.name, field.kind, field.month_first, field.placeholders) for field in profile]
+        if self._index is None or reading != self._indexed_as or self._index.outgrown(self.live):
+            self._index, self._indexed_as = None, reading
+            guide = guide_for(profile, self.corpus, self.settings)
+            self._index = Index(guide, grouping_passes(profile, self.live), self.live)
+        self._index.extend(self.corpus.text, self.scope)
+
+    def search(self, rows: Ints, effort: Effort) -> tuple[Ints, Ints, int]:
+        scope = self.scope
+        return self.index.search(self.corpus.text, rows, scope, scope, effort)
+
+    def compare(self, left: Ints, right: Ints, ours: Text | None = None) -> Evidence:
+        """The evidence on pairs of stored rows, or on rows of `ours` against stored ones."""
+        text, index = self.corpus.text, self.index
+        return compare(ours or text, left, text, right, index.guide, index.frequencies, self.live)
+
+    def search_for(self, record: Text, source: str | None, partition: str | None, effort: Effort) -> Ints:
+        """The candidates of one record that is not stored."""
+        unknown = len(self._partition_numbers)
+        own = Scope(
+            np.ones(1, bool),
+            np.array([self._partition_numbers.get(partition, unknown) + 1 if partition else 0], np.int32),
+            np.array([self._source_numbers.get(source or "", -1)], np.int32),
+        )
+        return self.index.search(record, np.zeros(1, np.int64), own, self.scope, effort)[1]
+
+    def values(self, rows: Ints, slots: list[int]) -> Array:
+        """The hashes of some compared fields' values, with 0 for a blank."""
+        return self.index.values(self.corpus.text, rows, slots) if slots else np.zeros((len(rows), 0), np.int64)
+
+
+def _numbered(labels: pl.Series | None, numbers: dict[str, int], count: int) -> Array:
+    """A number for each label, the same in every batch, and -1 where there is none."""
+    if labels is None:
+        return np.full(count, -1)
+    return np.array([numbers.setdefault(label, len(numbers)) if label else -1 for label in labels.to_list()], np.int32)
