@@ -92,7 +92,7 @@ def stack(rows: Sequence[Mapping[str, str]]) -> pl.DataFrame:
     """Like `frame`, for records that are flattened already."""
     paths = dict.fromkeys(path for row in rows for path in row)
     columns = {path: pl.Series(path, [row.get(path) for row in rows], pl.String) for path in paths}
-    return pl.DataFrame(columns, height=len(rows))
+    return pl.DataFrame(columns or None, height=len(rows))
 
 
 def with_changes(record: Mapping[str, Any], changes: Mapping[str, str]) -> Record:

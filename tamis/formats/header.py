@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_high
 
 from tamis.formats.chunks import Row
 from tamis.formats.settings import FileSettings
@@ -65,30 +66,33 @@ def find_header(rows: Sequence[Row], settings: FileSettings, source: Source) -> 
 def likely_header(rows: Sequence[Row]) -> Row:
     """The first row, unless it and those after it are titles above a fuller row."""
     wide = [row for row in rows if len(row.cells) > 1]
-    if not wide:
-        return rows[0]
+    if not wide or (2 * len(wide) < len(rows) and wide[0].line - 1 in {row.line for row in rows}):
+        return rows[0]  # One column, with a stray delimiter here and there.
     width = usual_width([row for row in rows if row.line >= wide[0].line])
-    top = rows[: MAX_TITLE_ROWS + 1]
-    fullest = max((row.filled for row in top if len(row.cells) == width), default=0)
-    for index, row in enumerate(top):
-        too_sparse = row.filled < fullest and row.filled <= max(2, fullest / 2)
-        set_apart = row.extent < fullest and _is_above_a_table(top[index:], fullest)
-        if not (too_sparse or set_apart):
+    full = median_high(row.filled for row in rows if len(row.cells) == width)
+    for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
+        if not _is_title(row, rows[index + 1 : MAX_TITLE_ROWS + 2], full):
             # One filled cell is a title beyond doubt. Two might be the header, so what follows must look like one.
-            return row if _could_be_names(row) else next((above for above in top[:index] if above.filled > 1), row)
+            return row if _could_be_names(row) else next((above for above in rows[:index] if above.filled > 1), row)
     return rows[0]
+
+
+def _is_title(row: Row, below: Sequence[Row], full: int) -> bool:
+    """Whether the row says too little to name the columns, of which most rows fill `full`."""
+    names_all_but_an_index = row.filled == row.extent - 1 >= full - 1 and not row.cells[0].strip()
+    if row.filled >= full or names_all_but_an_index:
+        return False
+    if row.filled <= max(2, full / 2):
+        return True
+    # A fuller row is a title only if an empty line parts it from a header, below which the records clearly start.
+    for above, header, record in zip([row, *below], below, below[1:], strict=False):
+        if header.filled >= full:
+            return header.line > above.line + 1 and _could_be_names(header) and not _could_be_names(record)
+    return False
 
 
 def _could_be_names(row: Row) -> bool:
     return not any(_DATA.fullmatch(cell.strip()) for cell in row.cells)
-
-
-def _is_above_a_table(rows: Sequence[Row], fullest: int) -> bool:
-    """Whether an empty line parts these rows from the first full one, and only that one reads as names."""
-    for above, row, below in zip(rows, rows[1:], rows[2:], strict=False):
-        if row.filled == fullest:
-            return row.line > above.line + 1 and _could_be_names(row) and not _could_be_names(below)
-    return False
 
 
 def _body_width(header: Row, body: Sequence[Row]) -> int:

@@ -27,6 +27,7 @@ _TO_NEXT_BRACKET = re.compile(rf'(?:[^"\[\]{{}}]++|{_STRING})*+([\[\]{{}}]|"(?=[
 _SCALAR = re.compile(rf'{_STRING}|[^\s,:"\[\]{{}}]++(?=[\s,:"\[\]{{}}])')
 _SPACE = re.compile(r"(?:\s++|//[^\n]*+\n)*+")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
+_EMPTY_LIST_AT_END = re.compile(r"\[\s*\]$")
 _ANOTHER_LINE = re.compile(r"[ \t]*[\r\n]\s*\S")
 _SPREAD_OVER_LINES = re.compile(r"\[\s*[{\]]|\{\s*[\r\n]")
 _LOOK_AHEAD = 4096
@@ -192,6 +193,8 @@ class _RecordFinder:
                 raise scanner.error("expected , or }")
         if self.found_a_list:
             self.envelope = Envelope("{" + ", ".join(before), "".join(f", {member}" for member in after) + "}")
+        elif len(before) == 1 and (empty := _EMPTY_LIST_AT_END.search(before[0])):
+            self.found_a_list, self.envelope = True, Envelope("{" + before[0][: empty.start()], "}")
         elif self._key is not None:
             raise scanner.source.error(f"records under [input] is {self._key!r}, but no list has that key.")
         else:

@@ -13,7 +13,7 @@ _MODULES: dict[Format, str] = {
     "jsonl": "json_records",
     "parquet": "parquet",
     "xlsx": "excel",
-    "xml": "xml_records",
+    "xml": "xml",
 }
 _SUFFIXES: dict[str, Format] = {f".{format}": format for format in _MODULES}
 _SUFFIXES |= {".tab": "tsv", ".ndjson": "jsonl", ".pq": "parquet", ".xlsm": "xlsx"}

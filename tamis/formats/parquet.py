@@ -48,12 +48,17 @@ class _FlatChunks:
         row = 1
         as_text = [dtypes.to_text(pl.nth(place), dtype) for place, dtype in enumerate(self.schema.values())]
         for fields in _batches(self.source, as_text):
-            for column in fields:
-                long_in_bytes = column.filter(column.str.len_bytes() > nested.MAX_FIELD_LENGTH)
-                if any(len(long_in_bytes[index]) > nested.MAX_FIELD_LENGTH for index in range(len(long_in_bytes))):
-                    raise self.source.error(f"in column {column.name!r}, {nested.FIELD_TOO_LONG}. Leave it out.")
+            for name, column in fields.to_dict().items():
+                if _has_too_long_a_value(column.alias("value")):
+                    raise self.source.error(f"in column {name!r}, {nested.FIELD_TOO_LONG}. Leave it out.")
             yield Chunk(fields, pl.int_range(row, row + fields.height, eager=True).alias("line"))
             row += fields.height
+
+
+def _has_too_long_a_value(column: pl.Series) -> bool:
+    """Count characters only where the bytes are too many, and stop at the first: one value may fill every row."""
+    suspects = (column.str.len_bytes() > nested.MAX_FIELD_LENGTH).arg_true()
+    return any(len(column[row]) > nested.MAX_FIELD_LENGTH for row in suspects)
 
 
 def _documents(source: Source, schema: pl.Schema) -> Iterator[str]:

@@ -21,6 +21,8 @@ class Reader:
 
     def __init__(self, source: Source, table: Table, new_names: dict[str, str]) -> None:
         self.name = source.name
+        self.path = source.path
+        """The plain content: the file itself, or a copy of what was piped or gzipped that lasts as long as this."""
         self.layout = _renamed(table.layout, new_names)
         self.notes = [f"{source.name}: {note}" for note in table.notes]
         """What was decided about the file that its owner should know."""
@@ -40,7 +42,7 @@ class Reader:
             held = chunk.fields.to_dict()
             nulls = pl.repeat(None, len(chunk.lines), dtype=pl.String, eager=True)
             names = zip(written.columns, self.layout.columns, strict=True)
-            fields = pl.DataFrame({new: held.get(old, nulls) for old, new in names}, height=len(chunk.lines))
+            fields = pl.DataFrame({new: held.get(old, nulls) for old, new in names} or None, height=len(chunk.lines))
             documents = chunk.documents
             if documents is not None and moves:
                 documents = with_moved_fields(documents, moves)

@@ -9,6 +9,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -53,22 +54,27 @@ class Source:
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
+    def pieces(self) -> Iterator[bytes]:
+        with self.path.open("rb") as stream:
+            while data := stream.read(CHUNK_CHARACTERS):
+                yield data
+
     def text(self, encoding: str | None) -> Iterator[str]:
         """The text in pieces, without its byte-order mark."""
         decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
-        with self.path.open("rb") as stream:
-            try:
-                yield decoder.decode(stream.read(CHUNK_CHARACTERS)).removeprefix(BYTE_ORDER_MARK)
-                while data := stream.read(CHUNK_CHARACTERS):
-                    yield decoder.decode(data)
-                decoder.decode(b"", final=True)
-            except UnicodeError as error:
-                unread = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else stream.tell()
-                raise self.error(
-                    f"this is not {encoding or 'UTF-8'} text. Name its encoding, as in --encoding cp1252 (Windows, "
-                    "Western languages) or --encoding utf-16, or save it as UTF-8.",
-                    self._line_at(stream.tell() - unread),
-                ) from None
+        try:
+            for number, data in enumerate(chain(self.pieces(), [b""])):
+                text = decoder.decode(data, final=not data)
+                yield text if number else text.removeprefix(BYTE_ORDER_MARK)
+        except UnicodeError as error:
+            line = 1 + sum(data.count(b"\n") for data in islice(self.pieces(), number))
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            raise self.error(
+                f"this is not {encoding or 'UTF-8'} text. Name its encoding, as in --encoding cp1252 (Windows, "
+                "Western languages) or --encoding utf-16, or save it as UTF-8.",
+                line,
+            ) from None
 
     def blocks(self, encoding: str | None) -> Iterator[str]:
         """The text in pieces that end where a line does. The last line is given an end if it has none."""
@@ -107,8 +113,3 @@ class Source:
                 target.write(data)
                 self.check_expansion(target.tell())
         return copy
-
-    def _line_at(self, offset: int) -> int:
-        with self.path.open("rb") as stream:
-            sizes = (min(CHUNK_CHARACTERS, offset - start) for start in range(0, offset, CHUNK_CHARACTERS))
-            return 1 + sum(stream.read(size).count(b"\n") for size in sizes)

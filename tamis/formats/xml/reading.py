@@ -1,20 +1,15 @@
-"""XML: one element for each record, with its values in child elements and attributes.
+"""Reading XML: one element for each record, with its values in child elements and attributes.
 
 A field's keys are the names of the elements that lead to it, each followed by its number if it is not the first
 of that name, and last `@name` for an attribute.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import BinaryIO
-from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
+from xml.etree.ElementTree import Element, TreeBuilder, tostring
 from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
-
-import polars as pl
 
 from tamis import nested
 from tamis.errors import TamisError
@@ -22,15 +17,10 @@ from tamis.formats.chunks import Chunk, Rejected, Spool, Table, line_numbers
 from tamis.formats.layout import Envelope, Layout, Shape
 from tamis.formats.settings import FileSettings
 from tamis.formats.source import Source
-from tamis.formats.writing import Sink
 from tamis.nested import Keys
 
 Tags = tuple[str, ...]
 """The names of the elements from the root down to one."""
-
-_PIECE = 1_000_000
-_NOT_IN_A_NAME = re.compile(r"[^\w.-]|^(?=[\d.-]|$)")
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def read(source: Source, settings: FileSettings) -> Table:
@@ -81,18 +71,12 @@ def _parse(source: Source, encoding: str | None, handler: _Handler) -> Iterator[
     parser.EntityDeclHandler = parser.SkippedEntityHandler = handler.refuse_entity
     fed = 0
     try:
-        with source.path.open("rb") as stream:
-            pieces: Iterator[str | bytes] = (
-                source.text(encoding) if encoding else iter(lambda: stream.read(_PIECE), b"")
-            )
-            for piece in pieces:
-                parser.Parse(piece if fed else piece.lstrip(), False)
-                fed += len(piece if isinstance(piece, bytes) else piece.encode())
-                if fed - handler.progress > nested.MAX_RECORD_LENGTH:
-                    raise handler.error(
-                        f"{nested.RECORD_TOO_LONG}. Name the records' element with records under [input]."
-                    )
-                yield
+        for piece in source.text(encoding) if encoding else source.pieces():
+            parser.Parse(piece if fed else piece.lstrip(), False)
+            fed += len(piece if isinstance(piece, bytes) else piece.encode())
+            if fed - handler.progress > nested.MAX_RECORD_LENGTH:
+                raise handler.error(f"{nested.RECORD_TOO_LONG}. Name the records' element with records under [input].")
+            yield
         parser.Parse(b"", True)
         yield
     except expat.ExpatError as error:
@@ -225,50 +209,3 @@ def _values(element: Element, keys: Keys) -> Iterator[tuple[Keys, str]]:
             raise TamisError(f"<{element.tag}> mixes text with elements")
         number = seen[child.tag] = seen.get(child.tag, -1) + 1
         yield from _values(child, (*keys, child.tag, number) if number else (*keys, child.tag))
-
-
-@contextmanager
-def write(stream: BinaryIO, layout: Layout) -> Iterator[Sink]:
-    envelope = layout.envelope if layout.envelope.name else Envelope("<records>", "</records>", "record")
-
-    def sink(frame: pl.DataFrame, documents: pl.Series | None) -> None:
-        ways = [_way_to(column, layout) for column in frame.columns]
-        for row in frame.iter_rows():
-            text = tostring(_element(envelope.name, ways, row), "unicode")
-            if _NOT_IN_XML.search(text):
-                raise TamisError("a value holds a control character, which XML cannot. Choose another --format.")
-            stream.write(f"  {text}\n".replace("\r", "&#13;").encode())
-
-    stream.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{envelope.before}\n'.encode())
-    yield sink
-    stream.write(f"{envelope.after}\n".encode())
-
-
-def _way_to(column: str, layout: Layout) -> Keys:
-    if layout.envelope.name and column in layout.shapes:
-        return layout.shapes[column].keys
-    return (_NOT_IN_A_NAME.sub("_", column),)
-
-
-def _element(tag: str, ways: list[Keys], row: tuple[object, ...]) -> Element:
-    record = Element(tag)
-    for keys, value in zip(ways, row, strict=True):
-        if value is None:
-            continue
-        element, attribute = record, None
-        for key, following in zip(keys, (*keys[1:], None), strict=False):
-            if isinstance(key, str) and key.startswith("@"):
-                attribute = key[1:]
-            elif isinstance(key, str):
-                element = _child(element, key, following if isinstance(following, int) else 0)
-        if attribute:
-            element.set(attribute, str(value))
-        else:
-            element.text = str(value)
-    return record
-
-
-def _child(parent: Element, tag: str, number: int) -> Element:
-    children = [child for child in parent if child.tag == tag]
-    children += [SubElement(parent, tag) for _ in range(number + 1 - len(children))]
-    return children[number]
