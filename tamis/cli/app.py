@@ -7,7 +7,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from tamis.cli import asking, cleaning, generating
 from tamis.cli.options import example
+from tamis.cli.printing import say
 from tamis.errors import TamisError
 
 
@@ -41,10 +43,11 @@ def application(command: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    own: list[typer.Typer] = []
+    own = [cleaning.commands, asking.commands]
     for commands in own:
         app.add_typer(commands)
-    if command not in [entry.name for commands in own for entry in commands.registered_commands]:
+    app.add_typer(generating.commands, name="generate")
+    if command not in ["generate", *(entry.name for commands in own for entry in commands.registered_commands)]:
         from importlib.metadata import entry_points
 
         for point in entry_points(group="tamis.commands"):
@@ -67,5 +70,5 @@ def _common(
 
 
 def _fail(message: str) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
+    say(f"Error: {message}", err=True)
     raise SystemExit(1)

@@ -1,9 +1,9 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from tamis.config import Config
@@ -21,6 +21,18 @@ Point = Annotated[str | None, Option("--point", metavar="X,Y,...", help="The fie
 Clusters = Annotated[
     int | None, Option("--clusters", metavar="K", min=1, help="How many clusters there are. Found if not given.")
 ]
+
+# The same as `tamis.formats.Format`, whose package is too slow to import for `--help`.
+Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "xlsx", "xml"]
+Inputs = Annotated[
+    list[Path], Argument(metavar="INPUT", help="Files, gzipped or not, or - for standard input. Each is a source.")
+]
+InputFormat = Annotated[Format | None, Option("--input-format", help="The format, if the extension does not tell it.")]
+Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="Such as cp1252. UTF-8 if not given.")]
+Delimiter = Annotated[
+    str | None, Option("--delimiter", metavar="CHAR", help='One character, or "tab". Found if not given.')
+]
+Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
 
 
 def example(*commands: str) -> str:

@@ -15,15 +15,17 @@ from tamis.config.names import Place
 from tamis.errors import TamisError
 
 
-def load(path: str | Path | None = None, **overrides: Any) -> Config:
+def load(path: str | Path | None = None, base: Config | None = None, /, **overrides: Any) -> Config:
     """Read the configuration. The environment overrides the file, and `overrides` override both.
+    What none of them sets is taken from `base`, or else has its default.
 
     A table is overridden setting by setting, and None stands for "not given":
 
     >>> load(epoch={"records": 500, "quiet_seconds": None}).epoch
     EpochSettings(records=500, quiet_seconds=2.0)
     """
-    text, settings = _read(Path(path)) if path is not None else ("", {})
+    text, written = _read(Path(path)) if path is not None else ("", {})
+    settings = overlaid(base.model_dump(exclude_unset=True) if base else {}, written)
     faults: list[str] = []
     origins: dict[Place, str] = {}
     for place, value in read_environment(faults):
@@ -53,6 +55,17 @@ def load(path: str | Path | None = None, **overrides: Any) -> Config:
     if faults:
         raise TamisError(faults[0])
     return config
+
+
+def overlaid(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    """Settings laid over others, table by table. None stands for "not given".
+
+    >>> overlaid({"id": "a", "epoch": {"records": 1}}, {"epoch": {"quiet_seconds": 2}})
+    {'id': 'a', 'epoch': {'records': 1, 'quiet_seconds': 2}}
+    """
+    tables = [name for name in below if isinstance(below[name], dict) and isinstance(above.get(name), dict)]
+    given = {name: value for name, value in above.items() if value is not None}
+    return below | given | {name: overlaid(below[name], above[name]) for name in tables}
 
 
 def _read(path: Path) -> tuple[str, dict[str, Any]]:

@@ -26,8 +26,10 @@ class DamagedStateError(TamisError):
 class JournalFile:
     """Open for one holder at a time. The lock goes with the process, however that ends."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, holds: Path | None = None) -> None:
+        """`holds` is the folder that the lock stands for, if not the file's own."""
         self.path = path
+        self._holds = holds or path.parent
         path.parent.mkdir(parents=True, exist_ok=True)
         with self._explained():
             self._database = sqlite3.connect(path, timeout=0, check_same_thread=False)
@@ -90,7 +92,7 @@ class JournalFile:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if code == sqlite3.SQLITE_BUSY:
                 raise TamisError(
-                    f"{self.path.parent} is in use by another run. Wait for that to end, or use another folder."
+                    f"{self._holds} is in use by another run. Wait for that to end, or use another folder."
                 ) from error
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise DamagedStateError(

@@ -1,0 +1,98 @@
+"""Explanations, profiles and calibrations, worded for a terminal."""
+
+from typing import TYPE_CHECKING
+
+from tamis import nested
+from tamis.cli.printing import columns, counted
+from tamis.cli.summary import notes
+from tamis.files.outcome import Outcome
+from tamis.stages.protocol import Json
+from tamis.stages.records import identity_fields
+
+if TYPE_CHECKING:
+    from tamis.dedup import Calibration
+
+
+def pair_account(pair: Json) -> list[str]:
+    ours, theirs = pair["record_fields"], pair["candidate_fields"]
+    evidence = {each["field"]: each for each in pair["evidence"]}
+    rows = [["field", pair["record"], pair["candidate"], "agreement", "evidence"]]
+    for field in dict.fromkeys((*ours, *theirs)):
+        each = evidence.get(field)
+        weighed = [each["agreement"], f"{each['weight']:+.1f} bits"] if each else ["not compared", ""]
+        rows.append([field, ours.get(field, ""), theirs.get(field, ""), *weighed])
+    return [
+        f"{pair['record']} and {pair['candidate']} are {'one entity' if pair['same_entity'] else 'apart'}{_cause(pair)}.",
+        f"Score {pair['score']:.3f} (merge at {pair['merge_at']:.3f}, review at {pair['review_at']:.3f}): {pair['why']}",
+        *columns(rows),
+    ]
+
+
+def _cause(pair: Json) -> str:
+    """What settled a pair, where its own score did not."""
+    if decision := pair["decision"]:
+        return f", as {decision.get('who') or 'a person'} decided"
+    is_high = pair["score"] >= pair["merge_at"]
+    if pair["same_entity"]:
+        return "" if is_high else ", joined by a rule or through other records"
+    if is_high:
+        return ", held back by a decisive difference, a rule, or the other records of their entities"
+    return ", but alike enough to ask about" if pair["score"] >= pair["review_at"] else ""
+
+
+def entity_account(entity: Json) -> list[str]:
+    members, provenance = entity["members"], entity["provenance"]
+    rows = [["field", "value", "from", "contradicted by"]]
+    for field, value in nested.flatten(entity["fields"]).items():
+        rivals = "; ".join(f"{rival['value']} ({rival['record']})" for rival in entity["conflicts"].get(field, ()))
+        rows.append([field, value, provenance.get(field, members[0]), rivals])
+    listed = ", ".join(members) + (", …" if len(members) < entity["member_count"] else "")
+    lines = [f"{entity['retired']} was merged into {entity['id']}."] if "retired" in entity else []
+    lines.append(f"Entity {entity['id']} has {counted(entity['member_count'], 'record')}: {listed}")
+    if entity["split_from"]:
+        lines.append(f"It was split from {entity['split_from']}.")
+    return [*lines, *columns(rows)]
+
+
+def calibration_account(calibration: "Calibration", wanted: float) -> list[str]:
+    """Valid TOML, so that it can be added to a configuration as it is."""
+    shortfall = [f"# No threshold reaches a precision of {wanted} on these pairs. This is the nearest."]
+    return [
+        *(shortfall if calibration.precision < wanted else []),
+        f"# Expect precision {calibration.precision:.3f}, recall {calibration.recall:.3f} "
+        f"and {calibration.reviews_per_record:.3f} reviews per record.",
+        "[dedup]",
+        f"merge_at = {calibration.merge_at:.6g}",
+        f"review_at = {calibration.review_at:.6g}",
+    ]
+
+
+def profile_account(outcome: Outcome) -> list[str]:
+    counts, config = outcome.counts, outcome.config
+    model = outcome.ledger.engine.model if outcome.ledger is not None else None
+    compared = {field.name: field for field in model.fields} if model else {}
+    rows = [["field", "filled", "kind", "if equal", "if different", "corrections", "notes"]]
+    for name, filled in outcome.filled.items():
+        field, remarks = compared.get(name), []
+        if name in identity_fields(config):
+            remarks.append("identifies the record")
+        if field and field.decisive:
+            remarks.append("a difference holds a merge back")
+        if field and field.placeholders:
+            remarks.append(f"placeholders: {', '.join(field.placeholders)}")
+        weighed = [field.kind, f"{field.agreement:+.1f} bits", f"{field.disagreement:+.1f} bits"] if field else [""] * 3
+        rows.append(
+            [name, f"{filled / counts.rows:.0%}", *weighed, f"{outcome.changed.get(name, 0):,}", "; ".join(remarks)]
+        )
+    lines = [
+        f"{', '.join(outcome.inputs)}: {counted(counts.rows, 'row')}, {counts.rejected:,} rejected",
+        *columns(rows),
+    ]
+    if model:
+        lines.append(
+            f"Merge at {model.merge_at:.3f}, review at {model.review_at:.3f}: "
+            f"{counted(counts.duplicates, 'duplicate')} and {counted(counts.reviews, 'review')}."
+        )
+    if config.runs("points"):
+        lines.append(f"{counted(counts.clusters, 'cluster')} and {counted(counts.noise, 'outlier')}.")
+    return lines + notes(outcome)

@@ -1,0 +1,103 @@
+"""The commands that answer a question and write nothing."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from tamis.cli import options
+from tamis.cli.options import example
+from tamis.cli.printing import say
+
+commands = Typer()
+
+Run = Annotated[Path, Argument(metavar="DIR", help="An output folder or a state folder.")]
+
+
+@commands.command(
+    "profile", epilog=example("tamis profile customers.csv", "tamis profile customers.csv --toml > tamis.toml")
+)
+def profile(
+    inputs: options.Inputs,
+    config: options.ConfigFile = None,
+    stages: options.Stages = None,
+    id: options.Id = None,
+    source: options.Source = None,
+    one_per_source: options.OnePerSource = False,
+    point: options.Point = None,
+    clusters: options.Clusters = None,
+    input_format: options.InputFormat = None,
+    encoding: options.Encoding = None,
+    delimiter: options.Delimiter = None,
+    sheet: options.Sheet = None,
+    toml: Annotated[bool, Option("--toml", help="Print it as a configuration, as learned.toml holds it.")] = False,
+) -> None:
+    """Print what a run would learn, and write nothing."""
+    from tamis.cli.accounts import profile_account
+    from tamis.cli.progress import progress
+    from tamis.files.learned import learned_toml
+    from tamis.files.run import Job, preview
+
+    settings = options.configured(
+        config,
+        stages=stages,
+        id=id,
+        source=source,
+        one_per_source=one_per_source,
+        point=point,
+        clusters=clusters,
+        input={"format": input_format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet},
+    )
+    with progress() as tell:
+        outcome = preview(Job(settings, inputs), tell)
+    say(*([learned_toml(outcome)] if toml else profile_account(outcome)))
+
+
+@commands.command(
+    "explain", epilog=example("tamis explain out 001 006", "tamis explain out 006", "tamis explain state e0-17")
+)
+def explain(
+    folder: Run,
+    record: Annotated[str, Argument(metavar="KEY", help="A record's key. On its own it may be an entity's id.")],
+    candidate: Annotated[str | None, Argument(metavar="[OTHER]", help="Another record's key.")] = None,
+) -> None:
+    """Say why two records did or did not match.
+
+    Given one record, show its entity and where each golden value came from.
+    """
+    from tamis.cli.accounts import entity_account, pair_account
+    from tamis.cli.progress import progress
+    from tamis.files.inquiry import entity_of, explain_pair, ledger_in
+
+    with progress() as tell:
+        ledger = ledger_in(folder, tell)
+    if candidate is None:
+        say(*entity_account(entity_of(ledger, record)))
+    else:
+        say(*pair_account(explain_pair(ledger, record, candidate)))
+
+
+@commands.command("calibrate", epilog=example("tamis calibrate out pairs.csv --precision 0.99"))
+def calibrate(
+    folder: Run,
+    pairs: Annotated[
+        Path,
+        Argument(metavar="PAIRS", help="A table of record, candidate and decision (yes or no), such as review.csv."),
+    ],
+    precision: Annotated[
+        float, Option(metavar="SHARE", help="The share of automatic merges that must be right.")
+    ] = 0.99,
+) -> None:
+    """Find the thresholds for a wanted precision.
+
+    The pairs are labelled in PAIRS. What is printed can be added to a configuration.
+    """
+    from tamis.cli.accounts import calibration_account
+    from tamis.cli.progress import progress
+    from tamis.files.answers import read_answers
+    from tamis.files.inquiry import calibrate_pairs, ledger_in
+
+    labels = read_answers(pairs)
+    with progress() as tell:
+        calibration = calibrate_pairs(ledger_in(folder, tell), labels, precision)
+    say(*calibration_account(calibration, precision))

@@ -1,0 +1,116 @@
+"""The commands that write an output folder, and the one that reviews it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from tamis.cli import options
+from tamis.cli.options import example
+
+if TYPE_CHECKING:
+    from tamis.files.run import Job
+
+commands = Typer()
+
+Out = Annotated[
+    Path, Option("--out", "-o", metavar="DIR", help="The folder to write. Its earlier outputs are replaced.")
+]
+Decisions = Annotated[
+    list[Path] | None,
+    Option("--decisions", metavar="FILE", help="A review.csv with yes or no filled in. May be given several times."),
+]
+OutputFormat = Annotated[
+    options.Format | None, Option("--format", help="The format of records and entities. The input's if not given.")
+]
+
+
+@commands.command(
+    "clean",
+    epilog=example(
+        "tamis clean customers.csv -o out",
+        "tamis clean customers.csv -o out --decisions out/review.csv",
+        "tamis clean crm.xlsx shop.jsonl.gz -o out --one-per-source --state state",
+    ),
+)
+def clean(
+    inputs: options.Inputs,
+    out: Out,
+    config: options.ConfigFile = None,
+    stages: options.Stages = None,
+    id: options.Id = None,
+    source: options.Source = None,
+    one_per_source: options.OnePerSource = False,
+    point: options.Point = None,
+    clusters: options.Clusters = None,
+    decisions: Decisions = None,
+    state: Annotated[
+        Path | None, Option(metavar="DIR", help="Match against the records of earlier runs kept here, and add to them.")
+    ] = None,
+    format: OutputFormat = None,
+    input_format: options.InputFormat = None,
+    encoding: options.Encoding = None,
+    delimiter: options.Delimiter = None,
+    sheet: options.Sheet = None,
+    mappers: Annotated[
+        int, Option(metavar="N", min=1, max=64, help="Batches worked on at once when the dedup stage is off.")
+    ] = 2,
+) -> None:
+    """Correct values, cluster points and find duplicates in files."""
+    from tamis.files.run import Job
+
+    settings = options.configured(
+        config,
+        stages=stages,
+        id=id,
+        source=source,
+        one_per_source=one_per_source,
+        point=point,
+        clusters=clusters,
+        input={"format": input_format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet},
+    )
+    _run(Job(settings, inputs, state=state, format=format, mappers=mappers), out, config, decisions or [])
+
+
+@commands.command("rescan", epilog=example("tamis rescan --state state -o out"))
+def rescan(
+    state: Annotated[Path, Option(metavar="DIR", help="The folder that `tamis clean --state` wrote.")],
+    out: Out,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="Settings to lay over those of the last run on this state.")
+    ] = None,
+    decisions: Decisions = None,
+    format: OutputFormat = None,
+) -> None:
+    """Look at every stored record again, and write them all out."""
+    from tamis.config import load
+    from tamis.files.run import Job, stored_config
+
+    _run(Job(load(config, stored_config(state)), state=state, format=format), out, config, decisions or [])
+
+
+@commands.command("review", epilog=example("tamis review out", "tamis review out --port 8080"))
+def review(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder that `tamis clean` wrote.")],
+    host: Annotated[str, Option(help="Any address but loopback needs a token in TAMIS_REVIEW_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 0,
+) -> None:
+    """Answer a run's questions in a browser."""
+    from tamis.files.review import serve
+
+    serve(folder, host, port)
+
+
+def _run(job: "Job", out: Path, config: Path | None, decisions: list[Path]) -> None:
+    from tamis.cli.printing import say
+    from tamis.cli.progress import progress
+    from tamis.cli.summary import summary
+    from tamis.files.answers import read_answers
+    from tamis.files.run import run
+
+    answers = [decision for path in decisions for decision in read_answers(path)]
+    job = replace(job, decisions=answers, config_file=config, decision_files=decisions)
+    with progress() as tell:
+        outcome = run(job, out, tell)
+    say(*summary(outcome, out))

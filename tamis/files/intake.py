@@ -1,0 +1,159 @@
+"""Several inputs as one sequence of batches, with the id, source and partition of every record."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Protocol
+
+import polars as pl
+
+from tamis.config import Config
+from tamis.config.faults import suggestion
+from tamis.errors import TamisError
+from tamis.formats import Chunk, Layout
+from tamis.stages import Records
+
+SOURCE = "_source"
+"""The column that says which input a record came from, where no field does."""
+ADDED = ("_key", SOURCE, "_entity", "_verdict", "_score", "_cluster", "_members")
+
+_DIGEST_LENGTH = 12
+
+
+class Input(Protocol):
+    """A table that can be read any number of times: a file's `Reader`, or a frame."""
+
+    name: str
+    layout: Layout
+    notes: list[str]
+
+    @property
+    def digest(self) -> str: ...
+
+    def __iter__(self) -> Iterator[Chunk]: ...
+
+
+@dataclass(frozen=True)
+class Batch:
+    chunk: Chunk
+    """Its fields have the columns of all the inputs."""
+    source: str
+    start: int
+    """How many records of the same input came before."""
+    row: int
+    """How many records of all the inputs came before."""
+
+
+class Intake:
+    """The inputs, each under the name of the source that it is.
+
+    Those names are part of the keys where there are several, or where `named` says that they were in earlier runs.
+    `known` are the columns of earlier runs.
+    """
+
+    def __init__(
+        self, inputs: Mapping[str, Input], config: Config, named: bool = False, known: Sequence[str] = ()
+    ) -> None:
+        self.inputs = inputs
+        self.layout = reduce(Layout.merged, [one.layout for one in inputs.values()] or [Layout()])
+        self.named = not config.source and (named or len(inputs) > 1)
+        self.config = _as_spelled(config, [*known, *self.layout.columns])
+        self.has_ids = (self.config.id or "id") in self.layout.columns
+        for one in inputs.values():
+            self._check(one, needs_id=config.id is not None)
+        if inputs and config.one_per_source and not (config.source or self.named):
+            raise TamisError("--one-per-source needs sources: name their field with --source, or give several inputs.")
+
+    def __iter__(self) -> Iterator[Batch]:
+        row = 0
+        for source, one in self.inputs.items():
+            first = row
+            for chunk in one:
+                lacking = {name: pl.lit(None, pl.String) for name in self.layout.columns if name not in chunk.fields}
+                fields = chunk.fields.with_columns(**lacking).select(self.layout.columns) if lacking else chunk.fields
+                yield Batch(replace(chunk, fields=fields), source, row - first, row)
+                row += fields.height
+
+    def records(self, batch: Batch) -> Records:
+        """A record with no id is known by its place: the input's digest and its number among that input's records."""
+        fields, config = batch.chunk.fields, self.config
+        ids = _identifying(fields, config.id or "id")
+        if ids.has_nulls():
+            numbers = pl.int_range(batch.start + 1, batch.start + 1 + fields.height, eager=True).cast(pl.String)
+            ids = ids.fill_null(f"{self.inputs[batch.source].digest[:_DIGEST_LENGTH]}-" + numbers)
+        sources = partitions = None
+        if config.source:
+            sources = _identifying(fields, config.source).fill_null("")
+        elif self.named:
+            sources = pl.repeat(batch.source, fields.height, eager=True)
+        if config.partition_by:
+            partitions = _identifying(fields, config.partition_by).fill_null("")
+        return Records(fields, ids, sources, partitions, batch.chunk.documents)
+
+    def keys(self, batch: Batch) -> pl.Series:
+        return self.records(batch).keys
+
+    def whole(self, batches: Sequence[Batch]) -> Records:
+        """All the records at once."""
+        parts = [self.records(batch) for batch in batches]
+        if not parts:
+            return Records(
+                pl.DataFrame(schema=dict.fromkeys(self.layout.columns, pl.String)), pl.Series(dtype=pl.String)
+            )
+        documents = [_nulls(len(part.ids)) if part.documents is None else part.documents for part in parts]
+        return Records(
+            pl.concat([part.fields for part in parts]),
+            pl.concat([part.ids for part in parts]),
+            _joined([part.sources for part in parts]),
+            _joined([part.partitions for part in parts]),
+            pl.concat(documents) if any(part.documents is not None for part in parts) else None,
+        )
+
+    def _check(self, one: Input, needs_id: bool) -> None:
+        columns, config = one.layout.columns, self.config
+        if taken := next((name for name in ADDED if name in columns), None):
+            raise TamisError(
+                f'{one.name} already has a column called "{taken}", which Tamis adds. Remove it, or rename it in a '
+                f'--config file: rename = {{ {taken} = "old{taken}" }} under [input].'
+            )
+        needed = [
+            ("--id", config.id if needs_id else None),
+            ("--source", config.source),
+            ("partition_by", config.partition_by),
+        ]
+        needed += [("--point", name) for name in config.points.fields if config.runs("points")]
+        for setting, name in needed:
+            if name and columns and name not in columns:
+                raise TamisError(
+                    f'{one.name} has no column "{name}", which {setting} names. {suggestion(name, columns)}'
+                )
+
+
+def _identifying(fields: pl.DataFrame, name: str) -> pl.Series:
+    """A field's values without their padding, and null where they are blank."""
+    if name not in fields:
+        return _nulls(fields.height)
+    return fields[name].str.strip_chars().replace("", None)
+
+
+def _nulls(count: int) -> pl.Series:
+    return pl.repeat(None, count, dtype=pl.String, eager=True)
+
+
+def _joined(parts: Sequence[pl.Series | None]) -> pl.Series | None:
+    present = [part for part in parts if part is not None]
+    return pl.concat(present) if present else None
+
+
+def _as_spelled(config: Config, columns: Sequence[str]) -> Config:
+    """The configuration with the fields it names in the case that the header has: `--id id` finds `ID`."""
+    folded = {column.casefold(): column for column in reversed(columns)}
+
+    def spelled(name: str) -> str:
+        return name if name in columns else folded.get(name.casefold(), name)
+
+    names = {"id": config.id or "id", "source": config.source, "partition_by": config.partition_by}
+    changes: dict[str, object] = {key: spelled(name) for key, name in names.items() if name and spelled(name) != name}
+    if (coordinates := tuple(map(spelled, config.points.fields))) != config.points.fields:
+        changes["points"] = config.points.model_copy(update={"fields": coordinates})
+    return config.model_copy(update=changes)

@@ -1,0 +1,58 @@
+"""What a run found, for its summary, its report and its review page."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from tamis.arrays import Floats, Ints
+from tamis.config import Config
+from tamis.points import PointModel
+from tamis.stages import Ledger
+from tamis.stages.protocol import Json
+from tamis.values import ValueModel
+
+
+class Counts(NamedTuple):
+    rows: int
+    """Records read, superseded ones included."""
+    rejected: int
+    superseded: int
+    corrections: int
+    entities: int
+    """With a state folder, those of earlier runs too."""
+    duplicates: int
+    reviews: int
+    clusters: int
+    noise: int
+    decisions: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    config: Config
+    inputs: tuple[str, ...]
+    counts: Counts
+    ledger: Ledger | None
+    """None with the dedup stage off."""
+    values: ValueModel | None
+    points: PointModel | None
+    reviews: pl.DataFrame
+    """The table of review.csv."""
+    questions: list[Json]
+    """The reviews of values, with their candidates."""
+    changes: pl.DataFrame
+    """The commonest corrections: field, original, corrected, why, count."""
+    changed: dict[str, int]
+    """For each field, how many of its values were corrected."""
+    filled: dict[str, int]
+    """For each field, how many records have a value in it."""
+    sample: tuple[Floats, Ints] | None
+    """Some of the points, drawn evenly, and their clusters."""
+    warnings: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        """The run's warnings, and those of the dedup model."""
+        model = self.ledger.engine.model if self.ledger is not None else None
+        return [*self.warnings, *(model.warnings if model else ())]

@@ -1,0 +1,54 @@
+"""The files of an output folder: their names, their formats, and the checks made before any is replaced."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tamis.errors import TamisError
+from tamis.files.answers import news, read_answers
+from tamis.files.folder import PRIVATE, Draft, among
+from tamis.files.tables import Sink, Table
+from tamis.formats import Layout, writer
+from tamis.stages import Decision
+
+LEARNED = "learned.toml"
+REPORT = "report.html"
+REVIEW = "review.csv"
+
+
+def layouts(data: Layout) -> dict[Table, Layout]:
+    """The data comes out as it came in. The tables that people read and fill in are always CSV."""
+    people = data.as_format("csv").for_people()
+    return {"records": data, "entities": data, "changes": people, "review": people, "rejected": people}
+
+
+@contextmanager
+def table_files(draft: Draft, data: Layout) -> Iterator[Sink]:
+    with ExitStack() as files:
+        writers = {
+            table: files.enter_context(writer(draft.file(table + layout.suffix), layout))
+            for table, layout in layouts(data).items()
+        }
+        yield lambda table, frame, documents: writers[table].write(frame, documents)
+
+
+def check_spares(folder: Path, data: Layout, inputs: Sequence[Path]) -> None:
+    """Refuse to write where an input is."""
+    names = [LEARNED, REPORT, *(table + layout.suffix for table, layout in layouts(data).items())]
+    for path in inputs:
+        if among(path, [folder / name for name in names]) or (folder / PRIVATE).resolve() in path.resolve().parents:
+            raise TamisError(f"{path} is an input, and the output would overwrite it. Name another folder with -o.")
+
+
+def check_answers_are_kept(folder: Path, kept: Sequence[Decision]) -> None:
+    """Refuse to replace a review.csv that someone has filled in, unless its answers are among those kept."""
+    review = folder / REVIEW
+    if not review.exists():
+        return
+    advice = f"Pass it with --decisions {review}, or move it away."
+    try:
+        unused = news(kept, read_answers(review))
+    except TamisError as error:
+        raise TamisError(f"{review} has been edited, and this run would overwrite it. {advice} ({error})") from None
+    if unused:
+        raise TamisError(f"{review} holds answers that this run would overwrite. {advice}")

@@ -1,0 +1,180 @@
+"""A run from files to an output folder, and the working out of such a run once more."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tamis.config import Config
+from tamis.errors import TamisError
+from tamis.files import outputs
+from tamis.files.answers import latest, news
+from tamis.files.cleaning import clean_again, clean_inputs
+from tamis.files.folder import PRIVATE, Draft, Folder, KeptInput, Manifest, among
+from tamis.files.intake import Intake
+from tamis.files.learned import learned_toml
+from tamis.files.outcome import Outcome
+from tamis.files.report import write_report
+from tamis.files.session import Past, Progress, Session, opened, silently
+from tamis.files.tables import Sink
+from tamis.formats import Format, InputSettings, Layout, Reader, read
+from tamis.stages import Decision
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a run is asked to do."""
+
+    config: Config
+    inputs: Sequence[Path] = ()
+    """With none, the records are those in `state`."""
+    decisions: Sequence[Decision] = ()
+    state: Path | None = None
+    format: Format | None = None
+    mappers: int = 1
+    config_file: Path | None = None
+    decision_files: Sequence[Path] = ()
+    """Where `config` and `decisions` were read from, so that no output replaces those."""
+    kept: Sequence[KeptInput] | None = None
+    """Where the run repeats an earlier one, whose copies `inputs` are: what those were called and how they were read."""
+
+
+def run(job: Job, out: Path, progress: Progress = silently) -> Outcome:
+    """Whenever this fails or is killed, the earlier outputs and the state are each left whole."""
+    folder = Folder(out)
+    with opened(job.state, create=bool(job.inputs) and job.kept is None) as state:
+        progress("Opening the input")
+        work = _Work(job, Past.of(state))
+        is_learned_in_use = job.config_file is not None and among(job.config_file, [out / outputs.LEARNED])
+        # The folder's own review.csv may be replaced, because its answers are recorded first.
+        spared = [path for path in job.decision_files if not among(path, [out / outputs.REVIEW])]
+        spared += [job.config_file] if job.config_file and not is_learned_in_use else []
+        spared += job.inputs if job.kept is None else []
+        outputs.check_spares(out, work.layout, spared)
+        with folder.drafting() as draft:
+            kept = work.keep_inputs(draft)
+            log = folder.log(kept or [])
+            recorded = list(map(Decision.parse, folder.decisions(log)))
+            given = news(recorded, job.decisions)
+            outputs.check_answers_are_kept(out, [*recorded, *given])
+
+            session = Session(work.config, state, progress)
+            with outputs.table_files(draft, work.layout) as sink:
+                outcome = work.do(session, latest([*recorded, *given]), sink)
+            progress("Writing the report")
+            write_report(draft.file(outputs.REPORT), outcome)
+            if not is_learned_in_use:
+                draft.file(outputs.LEARNED).write_text(learned_toml(outcome), "utf-8")
+            state_folder = job.state and job.state.resolve()
+            applied = len(recorded) + len(given)
+            draft.seal(Manifest(config=job.config, inputs=kept, state=state_folder, format=job.format, applied=applied))
+
+            folder.record([decision.to_json() for decision in given], log)
+            session.save(work.intake, work.layout.format)
+            draft.publish(spare=[*spared, out / outputs.LEARNED])
+    return outcome
+
+
+def preview(job: Job, progress: Progress = silently) -> Outcome:
+    """What a run would find. Nothing is written."""
+    with opened(job.state) as state:
+        work = _Work(job, Past.of(state))
+        return work.do(Session(work.config, state, progress), job.decisions, None, rescan=False)
+
+
+def reopen(out: Path, progress: Progress = silently) -> Outcome:
+    """Work out the run that wrote a folder, with the decisions that its outputs follow. Nothing is written."""
+    folder = Folder(out)
+    job = _job_of(folder)
+    if job.state is None:  # A state holds its decisions itself.
+        job = replace(job, decisions=latest(map(Decision.parse, folder.decisions()[: folder.manifest().applied])))
+    return preview(job, progress)
+
+
+def rewrite(out: Path, progress: Progress = silently) -> Outcome:
+    """Run again with every recorded decision, and replace the outputs."""
+    return run(_job_of(Folder(out)), out, progress)
+
+
+def stored_config(folder: Path) -> Config:
+    """The configuration of the last run on a state folder."""
+    with opened(folder) as state:
+        if (config := Past.of(state).config) is None:
+            raise TamisError(f"{folder} holds no records yet. Fill it with `tamis clean --state {folder}`.")
+        return config
+
+
+def _job_of(folder: Folder) -> Job:
+    manifest = folder.manifest()
+    if manifest.inputs is None:
+        raise TamisError(f"The run in {folder.path} only clustered points, so there is nothing in it to look into.")
+    return Job(
+        manifest.config,
+        [folder.path / _copy_name(number) for number in range(len(manifest.inputs))],
+        state=manifest.state,
+        format=manifest.format,
+        config_file=None if outputs.LEARNED in manifest.files else folder.path / outputs.LEARNED,
+        kept=manifest.inputs,
+    )
+
+
+class _Work:
+    """A job with its inputs open."""
+
+    def __init__(self, job: Job, past: Past) -> None:
+        self._job = job
+        self._readers: dict[str, Reader] = {}
+        known = list(past.columns)
+        for source, path, settings in _reading(job):
+            self._readers[source] = read(path, settings, known)
+            known += self._readers[source].layout.columns
+        for reader, kept in zip(self._readers.values(), job.kept or (), strict=False):
+            if reader.digest != kept.digest:
+                raise TamisError(f"{reader.name} is not the input that was cleaned. Run `tamis clean` again.")
+            reader.notes = [note.replace(reader.name, kept.name, 1) for note in reader.notes]
+            reader.name = kept.name
+        self.intake = Intake(self._readers, job.config, past.named, past.columns)
+        self.config = self.intake.config
+        layout = self.intake.layout if job.inputs else Layout(columns=past.columns).as_format(past.format)
+        self.layout = layout.as_format(job.format or layout.format)
+
+    def do(self, session: Session, decisions: Sequence[Decision], sink: Sink | None, rescan: bool = True) -> Outcome:
+        job = self._job
+        if not job.inputs:
+            return clean_again(session, decisions, sink, rescan)
+        again = job.kept is not None and job.state is not None
+        return clean_inputs(self.intake, session, decisions, sink, mappers=job.mappers, again=again)
+
+    def keep_inputs(self, draft: Draft) -> list[KeptInput] | None:
+        """Copy the inputs into the folder, unless the run can leave nothing to review."""
+        if not (self.config.runs("values") or self.config.runs("dedup")):
+            return None
+        kept = []
+        for number, (source, _, settings) in enumerate(_reading(self._job)):
+            reader = self._readers[source]
+            shutil.copyfile(reader.path, draft.file(_copy_name(number)))
+            settings = settings.model_copy(update={"format": reader.layout.format})
+            kept.append(KeptInput(name=reader.name, source=source, digest=reader.digest, settings=settings))
+        return kept
+
+
+def _copy_name(number: int) -> str:
+    return f"{PRIVATE}/input-{number}"
+
+
+def _reading(job: Job) -> list[tuple[str, Path, InputSettings]]:
+    """Each input's source, path and settings."""
+    if job.kept is not None:
+        return [(kept.source, path, kept.settings) for kept, path in zip(job.kept, job.inputs, strict=True)]
+    own = [job.config.input.for_file(path).model_dump(exclude={"files"}, exclude_defaults=True) for path in job.inputs]
+    return list(zip(_sources(job.inputs), job.inputs, map(InputSettings.model_validate, own), strict=True))
+
+
+def _sources(paths: Sequence[Path]) -> list[str]:
+    """An input's source is its name without extensions; or its whole path, where that does not tell it apart."""
+    for path, count in Counter(path.resolve() for path in paths).items():
+        if count > 1:
+            raise TamisError(f"{path} is given twice. Name each input once.")
+    stems = ["stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem for path in paths]
+    return [stem if stems.count(stem) == 1 else path.as_posix() for stem, path in zip(stems, paths, strict=True)]

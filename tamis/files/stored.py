@@ -1,0 +1,136 @@
+"""A run with the dedup stage: every record is stored in a ledger, beside those of earlier runs."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Ints
+from tamis.errors import TamisError
+from tamis.files.intake import SOURCE, Intake
+from tamis.files.questions import Questions
+from tamis.files.session import Session
+from tamis.files.tables import Tables, standings_of
+from tamis.points import UNPLACED
+from tamis.stages import Applied, Decision, Ledger, Models, Records
+from tamis.stages.models import CHANGES
+
+_SLICE_CELLS = 1_000_000
+
+
+def clean_stored(
+    intake: Intake, session: Session, ledger: Ledger, decisions: Sequence[Decision], tables: Tables, again: bool
+) -> Questions:
+    """`again` says that the ledger holds the input's records already, perhaps as later runs have updated them."""
+    records = _read(intake, session, tables)
+    if again:
+        rows = _found(ledger, records)
+        if decisions:
+            reconsider(session, ledger, decisions)
+    else:
+        has_past = len(ledger) > 0
+        session.progress(f"Storing {len(records.ids):,} records")
+        rows, replaced = ledger.upsert(records)
+        reconsider(session, ledger, decisions, rows[rows >= 0], replaced, rescan=has_past)
+    session.progress("Writing the records")
+    write_records(ledger, records, rows, tables, intake.named)
+    return questions_of(session, ledger)
+
+
+def reconsider(
+    session: Session,
+    ledger: Ledger,
+    decisions: Sequence[Decision],
+    added: Ints | None = None,
+    replaced: Ints | None = None,
+    rescan: bool = True,
+) -> None:
+    """Learn from all that is stored, and settle every record. Values and points are done beside the duplicates."""
+    session.decide(decisions)
+    rows, learner = ledger.rows(), session.learner
+    originals = ledger.originals(rows)
+    arrived = originals if added is not None and len(added) == len(rows) else _originals(ledger, added)
+    gone = _originals(ledger, replaced)
+
+    def correct() -> tuple[Models, Applied]:
+        learner.retract(gone)
+        learner.add(arrived)
+        models = learner.reduce()
+        return models, models.apply(originals)
+
+    with ThreadPoolExecutor(1) as pool:
+        correcting = pool.submit(correct)
+        session.progress("Learning how to compare the records")
+        ledger.learn()
+        if rescan:
+            ledger.rescan()
+        session.progress("Finding duplicates")
+        cut_short = ledger.settle().cut_short
+        session.progress("Correcting values")
+        models, applied = correcting.result()
+    ledger.activate(models)
+    ledger.amend(rows, applied)
+    ledger.settle()
+    if cut_short:
+        session.warnings.append(
+            f"{cut_short:,} records share all they hold with too many others to be compared with each, so some of "
+            "their duplicates may be missed. A field that tells them apart would help."
+        )
+
+
+def write_records(ledger: Ledger, records: Records, rows: Ints, tables: Tables, named: bool) -> None:
+    """`rows` holds each record's row in the ledger, or -1 where it is superseded and comes out as written."""
+    step = max(1, _SLICE_CELLS // max(1, records.fields.width))
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        fields, places = records.fields[part], np.flatnonzero(rows[part] >= 0)
+        live = rows[part][places]
+        clusters = np.full(len(rows[part]), UNPLACED)
+        clusters[places] = ledger.store["cluster"][live]
+        changes = _still_true(ledger.changes(live), places, fields)
+        if named and records.sources is not None:
+            fields = fields.with_columns(records.sources[part].alias(SOURCE))
+        documents = None if records.documents is None else records.documents[part]
+        keys = records.keys[part]
+        tables.records(fields, documents, Applied(changes, clusters), standings_of(ledger, rows[part]), keys.clone)
+
+
+def questions_of(session: Session, ledger: Ledger) -> Questions:
+    questions = Questions(session.learner.reviews())
+    if questions.about_values:
+        questions.find_examples(ledger.originals(), ledger.keys)
+    return questions
+
+
+def _read(intake: Intake, session: Session, tables: Tables) -> Records:
+    batches = []
+    for batch in intake:
+        batches.append(batch)
+        tables.rejected(intake.inputs[batch.source].name, batch.chunk.rejected)
+        session.progress(f"Reading: {batch.row + batch.chunk.fields.height:,} records")
+    return intake.whole(batches)
+
+
+def _found(ledger: Ledger, records: Records) -> Ints:
+    rows = ledger.find(records.keys)
+    if (rows < 0).any():
+        raise TamisError("The state folder no longer holds the records of this run. Run `tamis clean` again.")
+    return np.where(records.keys.is_last_distinct().to_numpy(), rows, -1)
+
+
+def _originals(ledger: Ledger, rows: Ints | None) -> pl.DataFrame:
+    return pl.DataFrame() if rows is None or not len(rows) else ledger.originals(rows)
+
+
+def _still_true(changes: pl.DataFrame, places: Ints, fields: pl.DataFrame) -> pl.DataFrame:
+    """A ledger's changes by place in `fields`, less those to values that a later run brought."""
+    if changes.is_empty():
+        return CHANGES.to_frame()
+    changes = changes.with_columns(row=places[changes["row"].to_numpy()]).with_row_index()
+    kept = [
+        group.filter(fields[str(name)].gather(group["row"]) == group["original"])
+        for (name,), group in changes.partition_by("field", as_dict=True).items()
+        if str(name) in fields
+    ]
+    return pl.concat([changes.clear(), *kept]).sort("index").drop("index")

@@ -1,0 +1,89 @@
+"""A run without the dedup stage: one pass to learn and one to write, holding a few batches at a time."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Array, Ints
+from tamis.files.intake import SOURCE, Batch, Intake
+from tamis.files.questions import Questions
+from tamis.files.repeats import Repeats, digests
+from tamis.files.session import Session
+from tamis.files.tables import STANDING, Tables, without
+from tamis.stages import Decision
+from tamis.stages.learner import Summaries
+
+Result = TypeVar("Result")
+
+
+def clean_streamed(
+    intake: Intake, session: Session, decisions: Sequence[Decision], tables: Tables, mappers: int
+) -> Questions:
+    superseded = _learn(intake, session, mappers)
+    session.decide(decisions)
+    session.progress("Computing the models")
+    models = session.learner.reduce()
+    questions = Questions(session.learner.reviews())
+    for batch, applied in _mapped(lambda batch: models.apply(batch.chunk.fields), intake, mappers):
+        fields, stale = batch.chunk.fields, _within(batch, superseded)
+        standings = STANDING.to_frame().clear(fields.height)
+        if len(stale):
+            standings = standings.with_columns(standings["_verdict"].scatter(stale, "superseded"))
+        keys = partial(intake.keys, batch)
+        questions.find_examples(fields, keys)
+        if intake.named:
+            fields = fields.with_columns(pl.lit(batch.source).alias(SOURCE))
+        tables.rejected(intake.inputs[batch.source].name, batch.chunk.rejected)
+        tables.records(fields, batch.chunk.documents, without(applied, stale), standings, keys)
+        session.progress(f"Writing: {tables.tally.rows:,} records")
+    return questions
+
+
+def _learn(intake: Intake, session: Session, mappers: int) -> Ints:
+    """Count each live record once, and return the rows of the superseded ones."""
+    learner, counted = session.learner, session.past.digests
+    fresh = {source for source, one in intake.inputs.items() if not counted or one.digest not in counted}
+
+    def summarise(batch: Batch) -> tuple[Summaries, Array | None]:
+        summary = Summaries(session.config)
+        if batch.source in fresh:
+            summary.count(batch.chunk.fields)
+        return summary, digests(intake.keys(batch)) if intake.has_ids else None
+
+    with Repeats() as repeats:
+        for batch, (summary, hashes) in _mapped(summarise, intake, mappers):
+            learner.summaries.merge(summary.to_json())
+            if hashes is not None:
+                repeats.add(hashes)
+            session.progress(f"Reading: {batch.row + batch.chunk.fields.height:,} records")
+        superseded = repeats.superseded(map(intake.keys, intake))
+    for batch in intake if len(superseded) else ():
+        if batch.source in fresh and len(stale := _within(batch, superseded)):
+            learner.retract(batch.chunk.fields[stale])
+    return superseded
+
+
+def _within(batch: Batch, rows: Ints) -> Ints:
+    """Those of some ascending rows that a batch holds, counted from its start."""
+    first, last = np.searchsorted(rows, [batch.row, batch.row + batch.chunk.fields.height])
+    return rows[first:last] - batch.row
+
+
+def _mapped(work: Callable[[Batch], Result], batches: Iterable[Batch], mappers: int) -> Iterator[tuple[Batch, Result]]:
+    """Work on several batches at once. Results keep their order, so the number of mappers changes nothing but time."""
+    if mappers == 1:
+        yield from ((batch, work(batch)) for batch in batches)
+        return
+    waiting: deque[tuple[Batch, Future[Result]]] = deque()
+    with ThreadPoolExecutor(mappers) as pool:
+        for batch in batches:
+            waiting.append((batch, pool.submit(work, batch)))
+            if len(waiting) > mappers:
+                oldest, result = waiting.popleft()
+                yield oldest, result.result()
+        yield from ((batch, result.result()) for batch, result in waiting)

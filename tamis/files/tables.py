@@ -1,0 +1,102 @@
+"""The shape of each output table. Where the tables go, to files or to frames, is the sink's business."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Ints
+from tamis.config import Config
+from tamis.files.tally import Tally
+from tamis.formats import Rejected
+from tamis.points import UNPLACED
+from tamis.stages import Applied, Ledger
+from tamis.values import corrected
+
+Table = Literal["records", "entities", "changes", "review", "rejected"]
+Sink = Callable[[Table, pl.DataFrame, pl.Series | None], None]
+"""Takes the next rows of a table, and the documents that they are to be laid over."""
+
+SCORE_DIGITS = 4
+STANDING = pl.Schema({"_entity": pl.String, "_verdict": pl.String, "_score": pl.Float64})
+_CHANGES = pl.Schema(dict.fromkeys(("record", "field", "original", "corrected", "why"), pl.String))
+_REJECTED = pl.Schema({"line": pl.Int64, "cause": pl.String, "raw": pl.String, "input": pl.String})
+
+
+class Tables:
+    """Every table gets at least one frame, so that an empty one still has its columns."""
+
+    def __init__(self, sink: Sink | None, columns: Sequence[str], config: Config) -> None:
+        self.tally = Tally(config.points.fields if config.runs("points") else ())
+        self._sink = sink
+        self._columns = pl.Schema(dict.fromkeys(columns, pl.String))
+        self._send("records", pl.Schema(self._columns | STANDING | {"_cluster": pl.Int64}).to_frame())
+        self._send("changes", _CHANGES.to_frame())
+        self._send("rejected", _REJECTED.to_frame())
+
+    def records(
+        self,
+        fields: pl.DataFrame,
+        documents: pl.Series | None,
+        applied: Applied,
+        standings: pl.DataFrame,
+        keys: Callable[[], pl.Series],
+    ) -> None:
+        """`standings` has the columns of `STANDING`. The keys are asked for only if something was corrected."""
+        self.tally.add(fields, applied, standings["_verdict"])
+        clusters = pl.Series("_cluster", applied.clusters).replace(UNPLACED, None)
+        changes = applied.changes
+        self._send("records", corrected(fields, changes).with_columns(*standings, clusters), documents)
+        if changes.height:
+            self._send("changes", changes.with_columns(record=keys().gather(changes["row"])).select(_CHANGES.names()))
+
+    def rejected(self, name: str, rows: Sequence[Rejected]) -> None:
+        if rows:
+            self.tally.rejected += len(rows)
+            self._send("rejected", pl.DataFrame([(*row, name) for row in rows], _REJECTED, orient="row"))
+
+    def entities(self, ledger: Ledger | None, columns: Sequence[str]) -> int:
+        """The golden records, and how many they are. Without the dedup stage there are none."""
+        schema = pl.Schema(dict.fromkeys(columns, pl.String) | {"_entity": pl.String, "_members": pl.Int64})
+        entities = ledger.entities() if ledger is not None else np.zeros(0, np.int64)
+        if ledger is None or not len(entities):
+            self._send("entities", schema.to_frame())
+        elif self._sink is not None:
+            golden = ledger.golden(entities)
+            frame = golden.fields.with_columns(_entity=ledger.entity_ids(entities), _members=golden.sizes)
+            documents = None
+            if "document" in ledger.store.labels.names:
+                documents = ledger.store.labels.column("document", ledger.members(entities)[0][golden.firsts])
+            self._send(
+                "entities", frame.match_to_schema(schema, missing_columns="insert", extra_columns="ignore"), documents
+            )
+        return len(entities)
+
+    def review(self, reviews: pl.DataFrame) -> None:
+        self._send("review", reviews)
+
+    def _send(self, table: Table, frame: pl.DataFrame, documents: pl.Series | None = None) -> None:
+        if self._sink is not None:
+            self._sink(table, frame, documents)
+
+
+def standings_of(ledger: Ledger, rows: Ints) -> pl.DataFrame:
+    """The `STANDING` of each row of a ledger; -1 stands for a superseded record."""
+    live = rows >= 0
+    found = ledger.standings(rows[live]).select(
+        _entity="entity", _verdict=pl.col("verdict").cast(pl.String), _score=pl.col("score").round(SCORE_DIGITS)
+    )
+    if live.all():
+        return found
+    places = pl.Series(np.cumsum(live) - 1).scatter(np.flatnonzero(~live), None)
+    return found.select(pl.all().gather(places)).with_columns(pl.col("_verdict").fill_null("superseded"))
+
+
+def without(applied: Applied, superseded: Ints) -> Applied:
+    """A superseded record comes out as it was written, in no cluster."""
+    if not len(superseded):
+        return applied
+    clusters = applied.clusters.copy()
+    clusters[superseded] = UNPLACED
+    return Applied(applied.changes.filter(~pl.col("row").is_in(pl.Series(superseded).implode())), clusters)
