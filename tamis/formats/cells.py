@@ -8,18 +8,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from tamis.nested import MAX_RECORD_LENGTH
+from tamis.nested import MAX_FIELDS, MAX_RECORD_LENGTH
 
 UNCLOSED_QUOTE = "a quote is opened and not closed"
 SWALLOWING_QUOTE = "a quote is not closed before the next rows; if this is one cell, set multiline = true under [input]"
 
 # How many delimiters must stand just where whole rows would have them, to tell against a cell of several lines.
 COINCIDENCES = 4
+MAX_CELLS = 4 * MAX_FIELDS  # A longer row is refused whatever its length, so it is split no further.
 
+_REST_OF_LINE = re.compile(r"[^\r\n]*+")
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n|\r|\n)")
-_EMPTY_LINES = re.compile(r"[\r\n]*+")
 
 
 class Split(NamedTuple):
@@ -50,8 +52,8 @@ class Splitter:
         start = 0
         while match := _LINE.match(text, start):
             raw, end, lines, fault = match[1], match.end(), 1, None
-            if not raw:
-                end = _match_end(_EMPTY_LINES, text, start)
+            if not raw.strip(f" \t{self.delimiter}"):
+                end = _match_end(self._empty_rows, text, start)
                 cells, lines = [], count_lines(text[start:end])
             elif not self.quote or self.quote not in raw:
                 cells = self._plain(raw)
@@ -70,9 +72,11 @@ class Splitter:
         """Whether the lines of one record are more likely whole rows, caught between two stray quotes."""
         if self.multiline or not self.width:
             return False
-        lines = [line for line in re.split(r"[\r\n]+", raw) if line]
-        each_is_a_row = all(line.count(self.delimiter) == self.width - 1 for line in lines)
-        return each_is_a_row and (len(lines) - 1) * (self.width - 1) >= COINCIDENCES
+        is_row = [line.count(self.delimiter) == self.width - 1 for line in re.split(r"[\r\n]+", raw) if line]
+        coincidences = sum(is_row[1:]) * (self.width - 1)
+        if all(is_row):
+            return coincidences >= COINCIDENCES
+        return coincidences >= 3 * COINCIDENCES and sum(is_row) >= 0.75 * len(is_row)
 
     def _fault(self, cells: list[str], raw: str) -> str | None:
         if not count_lines(raw):
@@ -84,12 +88,13 @@ class Splitter:
         return None if fits or len(self._plain(next_line)) != self.width else UNCLOSED_QUOTE
 
     def _plain(self, raw: str) -> list[str]:
-        return (raw.replace(self.delimiter + " ", self.delimiter) if self.spaced else raw).split(self.delimiter)
+        unspaced = raw.replace(self.delimiter + " ", self.delimiter) if self.spaced else raw
+        return unspaced.split(self.delimiter, MAX_CELLS)
 
     def _quoted(self, text: str, start: int) -> tuple[list[str], int]:
         """The cells of a row and where it stops. After a fault, no cells and where the search for a quote ended."""
         cells: list[str] = []
-        for match in self._cell.finditer(text, start):
+        for match in islice(self._cell.finditer(text, start), MAX_CELLS):
             opened, quoted, plain = match.group("opened", "quoted", "plain")
             if quoted is not None:
                 cells.append(quoted.replace(2 * self.quote, self.quote))
@@ -99,7 +104,11 @@ class Splitter:
                 cells.append(plain.removeprefix(" ") if self.spaced and cells else plain)
             if not match["delimiter"]:
                 return cells, match.end()
-        raise AssertionError("the pattern matches at every position")
+        return cells, _match_end(_REST_OF_LINE, text, match.end())
+
+    @cached_property
+    def _empty_rows(self) -> re.Pattern[str]:
+        return re.compile(rf"[ \t\r\n{re.escape(self.delimiter)}]*[\r\n]")
 
     @cached_property
     def _cell(self) -> re.Pattern[str]:

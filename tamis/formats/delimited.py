@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import polars as pl
 
@@ -15,7 +15,7 @@ from tamis.formats.chunks import Chunk, Rejected, Row, Table, gather
 from tamis.formats.dialects import Opening, read_opening
 from tamis.formats.formulas import guard
 from tamis.formats.header import REPEATED_HEADER
-from tamis.formats.layout import Layout
+from tamis.formats.layout import Dialect, Layout
 from tamis.formats.settings import FileSettings
 from tamis.formats.source import BYTE_ORDER_MARK, Source
 from tamis.formats.wellformed import parse_at_once
@@ -86,7 +86,7 @@ def write(stream: BinaryIO, layout: Layout) -> Iterator[Sink]:
             separator=dialect.delimiter,
             line_terminator=dialect.newline,
             quote_char=dialect.quote or '"',
-            quote_style="always" if dialect.quote_all else "necessary",
+            quote_style=_quote_style(frame, dialect),
         )
         try:
             stream.write(encoder.encode(BYTE_ORDER_MARK + text if dialect.byte_order_mark and not started else text))
@@ -97,3 +97,11 @@ def write(stream: BinaryIO, layout: Layout) -> Iterator[Sink]:
         started = True
 
     yield sink
+
+
+def _quote_style(frame: pl.DataFrame, dialect: Dialect) -> Literal["always", "necessary", "never"]:
+    if dialect.quote:
+        return "always" if dialect.quote_all else "necessary"
+    # A file without quotes gets none, unless a value from another input would then break its row.
+    breaks_a_row = pl.col(pl.String).str.contains_any([dialect.delimiter, "\r", "\n"]).any()
+    return "necessary" if any(column.item() for column in frame.select(breaks_a_row)) else "never"

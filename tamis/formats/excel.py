@@ -17,11 +17,12 @@ from tamis.errors import TamisError
 from tamis.formats.chunks import Chunk, Rejected, Row, Spool, Table, gather
 from tamis.formats.dtypes import is_literal
 from tamis.formats.excel_cells import common_type, make_cell, read_cell
-from tamis.formats.header import REPEATED_HEADER, SAMPLE_ROWS, Header, find_header
+from tamis.formats.header import REPEATED_HEADER, SAMPLE_ROWS, Header, find_header, likely_header
 from tamis.formats.layout import Envelope, Layout, Shape
 from tamis.formats.settings import FileSettings
 from tamis.formats.source import Source
 from tamis.formats.writing import Sink
+from tamis.nested import FIELD_TOO_LONG, MAX_FIELD_LENGTH
 
 MAX_SHEET_ROWS = 1_048_576
 
@@ -34,10 +35,7 @@ def read(source: Source, settings: FileSettings) -> Table:
         sheet, notes = _choose_sheet(book, settings, source)
         rows = book.rows(sheet)
         sample = list(islice(rows, SAMPLE_ROWS + (settings.header_row or 0)))
-        margin = min((_first_filled(row) for row, _ in sample), default=0)
-        width = max((row.extent for row, _ in sample), default=0)
-        padded = [Row(row.line, (row.cells + [""] * width)[margin:width]) for row, _ in sample]
-        header = find_header(padded, settings, source)
+        header, margin = _find_table([row for row, _ in sample], settings, source)
         seen: defaultdict[str, set[pl.DataType]] = defaultdict(set)
         chunks = Spool(_chunks(chain(sample, rows), header, margin, seen))
     types = {name: dtype for name, found in seen.items() if (dtype := common_type(found)) != pl.String}
@@ -121,8 +119,17 @@ def _choose_sheet(book: _Book, settings: FileSettings, source: Source) -> tuple[
     return chosen, [f"the sheet {chosen!r} was read, and not {others}. Choose another with --sheet."] if others else []
 
 
-def _first_filled(row: Row) -> int:
-    return next(index for index, cell in enumerate(row.cells) if cell.strip())
+def _find_table(rows: list[Row], settings: FileSettings, source: Source) -> tuple[Header, int]:
+    """The header, and the number of empty columns to its left. A title may stand in those."""
+    width = max((row.extent for row in rows), default=0)
+
+    def cut(margin: int) -> list[Row]:
+        return [Row(row.line, (row.cells + [""] * width)[margin:width]) for row in rows]
+
+    top = settings.header_row if settings.header_row is not None or not rows else likely_header(cut(0)).line
+    table = [row for row in cut(0) if row.line >= (top or 0)]
+    margin = next((index for index in range(width) if any(row.cells[index].strip() for row in table)), 0)
+    return find_header(cut(margin), settings, source), margin
 
 
 def _chunks(
@@ -138,6 +145,8 @@ def _chunks(
             cells = (row.cells[margin:] + [""] * count)[:count]
             if "".join(row.cells[:margin] + row.cells[margin + count :]).strip():
                 yield Rejected(row.line, "a value lies outside the table's columns", "\t".join(row.cells))
+            elif any(len(cell) > MAX_FIELD_LENGTH for cell in cells):
+                yield Rejected(row.line, FIELD_TOO_LONG, "\t".join(row.cells))
             elif header.is_repeated_by(cells):
                 yield Rejected(row.line, REPEATED_HEADER, "\t".join(row.cells))
             else:

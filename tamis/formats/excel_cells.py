@@ -1,5 +1,6 @@
 """One cell of a workbook as text, and text as a cell."""
 
+import math
 import re
 from contextlib import suppress
 from datetime import date, datetime, time
@@ -55,15 +56,22 @@ def make_cell(sheet: Any, value: Any, dtype: pl.DataType | None) -> Any:
         return value
     if dtype is not None:
         with suppress(ValueError, OverflowError):
-            return _parsed(value, dtype)
+            typed = _parsed(value, dtype)
+            # openpyxl would round a float to 16 digits.
+            return _cell(sheet, value, "n") if isinstance(typed, float) else typed
     text = _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
     if len(text) > MAX_CELL_LENGTH:
         raise TamisError(f"a cell holds at most {MAX_CELL_LENGTH:,} characters. Choose another --format, such as csv.")
     if not text.startswith(("=", "#")):
         return text
-    cell = WriteOnlyCell(sheet, text)
-    cell.data_type = "s"
+    cell = _cell(sheet, text, "s")
     cell.quotePrefix = True  # It then stays text when someone edits the cell.
+    return cell
+
+
+def _cell(sheet: Any, text: str, data_type: str) -> Any:
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = data_type
     return cell
 
 
@@ -84,17 +92,26 @@ def _zero_padded(digits: str, number_format: str) -> str:
 
 
 def _parsed(text: str, dtype: pl.DataType) -> Any:
+    """The value that the text spells. A ValueError if a workbook would not give the same text back."""
     value: Any = None
-    if dtype.is_numeric() and len(text.replace(".", "").lstrip("-0")) <= (17 if dtype.is_float() else EXACT_DIGITS):
+    if dtype.is_float():
+        value, text = float(text), text.removesuffix(".0")
+    elif dtype.is_numeric() and len(text.replace(".", "").lstrip("-0")) <= EXACT_DIGITS:
         value = float(text)
-        text = text.removesuffix(".0")
     elif dtype == pl.Boolean:
         value = text == "true"
     elif dtype == pl.Time:
         value = time.fromisoformat(text)
-    elif dtype == pl.Date or dtype == pl.Datetime:
+    elif dtype in (pl.Date, pl.Datetime):
         value = datetime.fromisoformat(text) if " " in text else date.fromisoformat(text)
-    out_of_range = getattr(value, "tzinfo", None) or getattr(value, "year", 1900) < 1900 or text[-1:] in "Nfy"
-    if value is None or out_of_range or _as_text(value) != text:
-        raise ValueError("a workbook cannot hold this value exactly")
+    if value is None or not _fits_a_cell(value) or _as_text(value) != text:
+        raise ValueError("not a value of this type that a cell can hold")
     return value
+
+
+def _fits_a_cell(value: Any) -> bool:
+    """Excel has no infinity, time zones, years before 1900 or fractions of a millisecond."""
+    if isinstance(value, float):
+        return math.isfinite(value)
+    is_too_fine = getattr(value, "microsecond", 0) % 1000
+    return not (getattr(value, "tzinfo", None) or getattr(value, "year", 1900) < 1900 or is_too_fine)

@@ -6,7 +6,7 @@ record costs only itself.
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import BinaryIO
 
@@ -31,6 +31,7 @@ _EMPTY_LIST_AT_END = re.compile(r"\[\s*\]$")
 _ANOTHER_LINE = re.compile(r"[ \t]*[\r\n]\s*\S")
 _SPREAD_OVER_LINES = re.compile(r"\[\s*[{\]]|\{\s*[\r\n]")
 _LOOK_AHEAD = 4096
+_MAX_BRACKETS = 40 * nested.MAX_FIELDS  # Short of this, one record is rejected and the rest are read.
 
 
 def read(source: Source, settings: FileSettings) -> Table:
@@ -76,7 +77,10 @@ class _Scanner:
 
     def sees_json_lines(self) -> bool:
         """Whether an object ends on the line it starts on, with more lines to follow."""
-        end = self._end_of_value() if self.peek() == "{" else None
+        end = None
+        if self.peek() == "{":
+            with suppress(TamisError):
+                end = self._end_of_value()
         if end is None or count_lines(self._text[self._at : end]):
             return False
         return _ANOTHER_LINE.match(self._text, end) is not None
@@ -101,24 +105,26 @@ class _Scanner:
                 raise self.error("a quote or bracket of the value that starts here is not closed")
         return self._take(end)
 
-    def error(self, cause: str) -> TamisError:
-        return self.source.error(f"not valid JSON: {cause}. Mend the file, or export it again.", self.line)
+    def error(self, cause: str, lines_ahead: int = 0) -> TamisError:
+        return self.source.error(
+            f"not valid JSON: {cause}. Mend the file, or export it again.", self.line + lines_ahead
+        )
 
     def _end_of_value(self) -> int | None:
         if self._text[self._at] not in "[{":
             scalar = _SCALAR.match(self._text, self._at)
             return scalar.end() if scalar else None
         depth, at = 0, self._at
-        while match := _TO_NEXT_BRACKET.match(self._text, at):
-            if match[1] == '"':
-                self._take(match.end())
-                raise self.error("a quote is not closed")
+        for _ in range(_MAX_BRACKETS):
+            if not (match := _TO_NEXT_BRACKET.match(self._text, at)):
+                return None
             depth, at = depth + (1 if match[1] in "[{" else -1), match.end()
+            if match[1] == '"':
+                raise self.error("a quote is not closed", count_lines(self._text[self._at : at]))
             if depth == 0:
                 return at
-            if depth > 1000 * nested.MAX_DEPTH:  # Short of this, the one record is rejected and the rest are read.
-                raise self.error(nested.TOO_DEEP)
-        return None
+        limit = nested.TOO_DEEP if depth > nested.MAX_DEPTH else f"a value with {nested.TOO_WIDE}"
+        raise self.source.error(f"{limit}. Check that the file holds a list of records.", self.line)
 
     def _take(self, end: int) -> str:
         text, self._at = self._text[self._at : end], end

@@ -21,7 +21,7 @@ BYTE_ORDER_MARK = "\ufeff"
 
 # Tables shrink 3 to 30 times. One that is large and shrinks far more was made to fill a disk.
 MAX_EXPANSION = 200
-FREE_EXPANSION_BYTES = 100_000_000
+FREE_EXPANSION_BYTES = 32_000_000
 
 
 class Source:

@@ -213,3 +213,19 @@ def test_the_fast_path_agrees_with_reading_row_by_row_on_damaged_text(load, smal
     monkeypatch.setattr(delimited, "parse_at_once", lambda *arguments: None)
     monkeypatch.setattr(source, "CHUNK_CHARACTERS", 10_000)
     assert fast == [outcome(text) for text in texts]
+
+
+@pytest.mark.parametrize("header", ["id,name,city;", 'id,name,"city; town"', "id,name,a|b"])
+def test_another_delimiter_in_a_name_does_not_mislead(load, header):
+    assert load(CLEAN.replace("id,name,city", header)).rows == ROWS
+
+
+def test_stray_quotes_far_apart_are_noticed_among_other_faults(load):
+    rows = "".join(f"{n},Cy,Bern\n" for n in range(2, 12))
+    loaded = load(f'id,name,city\n1,"Lee, Bo,Rome\n{rows}12,short\n13,Di 5",Pau\n')
+    assert (len(loaded.rows), [row.line for row in loaded.rejected]) == (11, [2, 13])
+
+
+def test_a_file_without_quotes_is_written_without(load, save):
+    content = 'a\tb\n"x\t5" disk\n'
+    assert save(load(content, "input.tsv", quote="")).read_text() == content

@@ -131,3 +131,12 @@ def test_what_is_not_a_workbook_is_refused(load, content, cause):
 
 def test_an_empty_workbook_has_no_records(load):
     assert load(workbook(S=[]), "input.xlsx").rows == []
+
+
+def test_a_title_in_the_margin_adds_no_column(load):
+    assert load(workbook(S=[["Customers"], *([None, *row] for row in TABLE)]), "input.xlsx").rows == ROWS
+
+
+def test_a_float_keeps_all_its_digits(load, save):
+    loaded = load(with_sheet_edited(workbook(S=[["x"], [0.25]]), b"0.25", b"0.30000000000000004"), "input.xlsx")
+    assert openpyxl.load_workbook(save(loaded)).active["A2"].value == 0.1 + 0.2

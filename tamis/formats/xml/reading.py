@@ -22,6 +22,8 @@ from tamis.nested import Keys
 Tags = tuple[str, ...]
 """The names of the elements from the root down to one."""
 
+_TOO_WIDE = f"the records have {nested.TOO_WIDE}. Name their element with records under [input]."
+
 
 def read(source: Source, settings: FileSettings) -> Table:
     survey = _Survey(source)
@@ -133,6 +135,7 @@ class _Collector(_Handler):
     _skipped: dict[str, None] = field(default_factory=dict)
     _builder: TreeBuilder | None = None
     _line: int = 0
+    _elements: int = 0
     _rows: list[tuple[int, dict[str, str]]] = field(default_factory=list)
     _rejected: list[Rejected] = field(default_factory=list)
 
@@ -151,8 +154,11 @@ class _Collector(_Handler):
         super().start(tag, attributes)
         depth = len(self.tags)
         if self.tags == self.record:
-            self._builder, self._line = TreeBuilder(), self.parser.CurrentLineNumber
+            self._builder, self._line, self._elements = TreeBuilder(), self.parser.CurrentLineNumber, 0
         if self._builder is not None:
+            self._elements += 1
+            if self._elements > nested.MAX_DEPTH * nested.MAX_FIELDS:
+                raise self.error(_TOO_WIDE)
             self._builder.start(tag, attributes)
         elif self.tags == self.record[:depth] and len(self._opened) < depth:
             self._opened.append(f"<{tag}{''.join(f' {name}={quoteattr(text)}' for name, text in attributes.items())}>")
@@ -191,7 +197,7 @@ class _Collector(_Handler):
         while path in self.shapes:
             path += "_"
         if len(self.shapes) == nested.MAX_FIELDS:
-            raise self.error(f"the records have {nested.TOO_WIDE}. Name their element with records under [input].")
+            raise self.error(_TOO_WIDE)
         self._paths[keys], self.shapes[path] = path, Shape(keys)
         return path
 
