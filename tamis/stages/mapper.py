@@ -1,0 +1,131 @@
+"""The mapper: it reads records, corrects and places them by the latest models, and sends summaries of them on."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import orjson
+
+from tamis.config import Config
+from tamis.stages.corrections import listed
+from tamis.stages.decisions import Decision
+from tamis.stages.intake import Arrival, Tombstone, arrival, decode_json, tombstone
+from tamis.stages.models import MANIFEST, Models, from_parts
+from tamis.stages.packs import Item, Mapped, packed, summarised
+from tamis.stages.protocol import Decoder, Effects, Received, Sent, Topic, UnreadableError
+from tamis.stages.records import shard_of, tabulated, take
+from tamis.stages.views import record_view
+from tamis.stages.wire import fitted
+
+
+class Mapper:
+    """It keeps no state but the models, which it follows as a side input."""
+
+    def __init__(self, config: Config, shards: int, decode: Decoder = decode_json) -> None:
+        self._config = config
+        self._shards = shards
+        self._decode = decode
+        self._models = Models(config)
+        self._parts: dict[str, bytes] = {}
+
+    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
+        """There is nothing to restore."""
+
+    def gauges(self) -> dict[str, float]:
+        return {"model_epoch": self._models.epoch}
+
+    def step(self, messages: Sequence[Received], now: float) -> Effects:
+        effects = Effects()
+        self._follow([message for message in messages if message.topic is Topic.MODELS])
+        items, rows = self._read([message for message in messages if message.topic is not Topic.MODELS], effects)
+        if not items:
+            return effects
+        mapped = iter(self._map([item for item in items if isinstance(item, Arrival)], rows, effects))
+        in_order: list[Item] = [next(mapped) if isinstance(item, Arrival) else item for item in items]
+        if self._config.runs("dedup"):
+            self._forward(in_order, effects)
+        else:
+            _publish(in_order, effects, now)
+        return effects
+
+    def _follow(self, messages: Sequence[Received]) -> None:
+        for message in messages:
+            key = (message.key or b"").decode(errors="replace")
+            if message.value is None:
+                self._parts.pop(key, None)
+            else:
+                self._parts[key] = message.value
+        if messages and MANIFEST in self._parts:
+            self._models = from_parts(self._parts, self._config) or self._models
+
+    def _read(
+        self, messages: Sequence[Received], effects: Effects
+    ) -> tuple[list[Arrival | Tombstone | Decision], list[dict[str, str]]]:
+        """What the messages say, in order, and the fields of each arrival."""
+        items: list[Arrival | Tombstone | Decision] = []
+        rows = []
+        for message in messages:
+            try:
+                decoded = self._decode(message)
+                if decoded is None:
+                    continue
+                if decoded.record is None:
+                    items.append(tombstone(decoded))
+                    continue
+                record, fields, decisions = arrival(message, decoded, self._config)
+            except UnreadableError as error:
+                effects.dead.append((message, error))
+            else:
+                # The decisions go first, so that no step of the shard sees the record without them.
+                items += decisions
+                items.append(record)
+                rows.append(fields)
+        return items, rows
+
+    def _map(self, records: list[Arrival], rows: list[dict[str, str]], effects: Effects) -> list[Mapped]:
+        config = self._config
+        effects.counts["records", "mapped"] = len(records)
+        if not (config.runs("values") or config.runs("points")):
+            return [Mapped(record, counted=False) for record in records]
+        # A record that is updated within the batch counts once. One that is only partly given is the shard's to count.
+        latest = {record.key: place for place, record in enumerate(records)}
+        is_whole = [not (record.unchanged and config.runs("dedup")) for record in records]
+        counted = [
+            whole and latest[record.key] == at for at, (record, whole) in enumerate(zip(records, is_whole, strict=True))
+        ]
+        fields = tabulated(rows)
+        effects.messages += summarised(fields if all(counted) else take(fields, np.flatnonzero(counted)), config)
+        applied = self._models.apply(fields)
+        made = zip(
+            records, is_whole, counted, listed(applied.changes, len(records)), applied.clusters.tolist(), strict=True
+        )
+        return [
+            Mapped(record, counts, self._models.epoch, changes, cluster) if whole else Mapped(record, counts)
+            for record, whole, counts, changes, cluster in made
+        ]
+
+    def _forward(self, items: list[Item], effects: Effects) -> None:
+        inboxes: list[list[Item]] = [[] for _ in range(self._shards)]
+        for item in items:
+            if isinstance(item, Mapped | Decision):
+                key = item.record.key if isinstance(item, Mapped) else item.pair[0]
+                inboxes[shard_of(key, self._config, self._shards)].append(item)
+            else:
+                for inbox in inboxes:
+                    inbox.append(item)
+        for shard, inbox in enumerate(inboxes):
+            effects.messages += packed(Topic.MAPPED, shard, inbox)
+
+
+def _publish(items: list[Item], effects: Effects, now: float) -> None:
+    """Without dedup nothing is stored, so a record has no entity and every message is a first revision."""
+    for item in items:
+        if isinstance(item, Tombstone):
+            effects.messages.append(Sent(Topic.CLEAN, item.origin.encode(), None))
+        elif isinstance(item, Mapped):
+            record = item.record
+            view = record_view(orjson.Fragment, record.key, record.id, record.document, item.changes, item.cluster)
+            effects.messages.append(Sent(Topic.CLEAN, record.key.encode(), fitted(view)))
+    mapped = [item for item in items if isinstance(item, Mapped)]
+    effects.counts["revisions", ""] = len(mapped)
+    effects.counts["corrections", ""] = sum(len(item.changes) for item in mapped)
+    effects.samples["latency_seconds"] = [max(0.0, now - item.record.timestamp) for item in mapped]

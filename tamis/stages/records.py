@@ -1,0 +1,126 @@
+"""A batch of records in columns, and what a record's key is made of."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import orjson
+import polars as pl
+
+from tamis import nested
+from tamis.arrays import Ints
+from tamis.config import Config
+
+MAX_COMPARED = 500
+"""A stream can bring new field names for ever. Those past this many are kept in their records, but not looked at."""
+
+_MAX_NAME = 200  # Characters. A longer path is data that was used as a name.
+_TEXT_OR_NULL = {str, type(None)}
+
+
+@dataclass(frozen=True)
+class Records:
+    """Whole records, with the fields that identify them. Every series is text and has one value for each record.
+
+    A null source or partition adds nothing to the key; an empty one adds its colon.
+    """
+
+    fields: pl.DataFrame
+    ids: pl.Series
+    sources: pl.Series | None = None
+    partitions: pl.Series | None = None
+    documents: pl.Series | None = None
+    """Each record as JSON, where `fields` would lose its shape or its types."""
+    origins: pl.Series | None = None
+    """The message key that each record came under, which a tombstone names."""
+
+    @classmethod
+    def of(
+        cls,
+        fields: pl.DataFrame,
+        ids: Sequence[str],
+        sources: Sequence[str | None],
+        partitions: Sequence[str | None],
+        origins: Sequence[str | None],
+        documents: Sequence[str],
+    ) -> "Records":
+        """From lists, in which a source or a partition that is not set is None."""
+        sourced, parted = (None if each.count(None) == len(ids) else texts(each) for each in (sources, partitions))
+        return cls(fields, texts(ids), sourced, parted, texts(documents), texts(origins))
+
+    def take(self, places: Ints) -> "Records":
+        series = (self.sources, self.partitions, self.documents, self.origins)
+        return Records(
+            take(self.fields, places), self.ids[places], *(None if each is None else each[places] for each in series)
+        )
+
+    @cached_property
+    def keys(self) -> pl.Series:
+        """
+        >>> Records(pl.DataFrame(), ids=pl.Series(["7"]), sources=pl.Series(["crm:eu"])).keys.to_list()
+        ['crm%3Aeu:7']
+        """
+        keys = self.ids
+        for prefixes in (self.sources, self.partitions):
+            if prefixes is not None:
+                keys = (prefixes.str.replace_many(["%", ":"], ["%25", "%3A"]) + ":").fill_null("") + keys
+        return keys.alias("key")
+
+
+def key_of(id: str, source: str | None = None, partition: str | None = None) -> str:
+    """One record's key, as `Records.keys` makes it."""
+    if source is not None:
+        id = f"{source.replace('%', '%25').replace(':', '%3A')}:{id}"
+    return id if partition is None else key_of(id, partition)
+
+
+def partition_of(key: str, config: Config) -> str:
+    """The partition as a key spells it. Without `partition_by`, all records share one."""
+    return key.partition(":")[0] if config.partition_by else ""
+
+
+def shard_of(key: str, config: Config, shards: int) -> int:
+    """The shard that owns a record."""
+    return zlib.crc32(partition_of(key, config).encode()) % shards
+
+
+def identity_fields(config: Config) -> set[str]:
+    """The fields that name a record rather than describe it."""
+    return {name for name in (config.id or "id", config.source, config.partition_by) if name}
+
+
+def described(fields: pl.DataFrame, config: Config) -> pl.DataFrame:
+    """What the engines see of whole records."""
+    hidden = identity_fields(config)
+    return pl.DataFrame([column for column in fields if column.name not in hidden], height=fields.height)
+
+
+def flat(document: str | bytes) -> dict[str, str]:
+    """The fields of a document that has been read once already, so that it is known to be within the limits."""
+    try:
+        record: dict[str, str] = orjson.loads(document)
+    except orjson.JSONDecodeError:  # A number beyond the range of a float.
+        return nested.flatten(nested.loads(document))
+    return record if _TEXT_OR_NULL.issuperset(map(type, record.values())) else nested.flatten(nested.loads(document))
+
+
+def tabulated(rows: Sequence[Mapping[str, str]], known: Sequence[str] = (), complete: bool = False) -> pl.DataFrame:
+    """Flat records as a frame. Other names join the `known` ones while there is room, unless those are `complete`."""
+    present = dict.fromkeys(chain.from_iterable(rows))
+    names = [name for name in known if complete or name in present]
+    if not complete:
+        taken = set(names)
+        fresh = [name for name in present if name not in taken and 0 < len(name) <= _MAX_NAME]
+        names += fresh[: max(0, MAX_COMPARED - len(known))]
+    return pl.DataFrame([texts([row.get(name) for row in rows], name) for name in names], height=len(rows))
+
+
+def take(fields: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """Some rows of a frame, which may have no columns."""
+    return fields.gather(rows) if fields.width else pl.DataFrame(height=len(rows))
+
+
+def texts(values: Sequence[str | None], name: str = "") -> pl.Series:
+    return pl.Series(name, values, pl.String)

@@ -1,0 +1,105 @@
+"""The reducer: it merges every summary, and at the end of each epoch publishes new models and questions on values."""
+
+from collections.abc import Iterable, Sequence
+
+from tamis.config import Config
+from tamis.stages.decisions import Decision
+from tamis.stages.entries import Parted
+from tamis.stages.learner import Learner, Summaries
+from tamis.stages.packs import Delta, ModelPart, packed, unpacked
+from tamis.stages.protocol import Effects, Received, Sent, Topic, UnreadableError
+from tamis.stages.wire import digest, fitted
+
+_LONGEST_EPOCH = 30
+"""In quiet spells. A trickle that never pauses would otherwise wait for a model, and keep its input uncommitted."""
+
+
+class Reducer:
+    """Within an epoch it holds: the summaries are large, so they are journalled once, with the models they gave."""
+
+    def __init__(self, config: Config, shards: int) -> None:
+        self._config = config
+        self._shards = shards
+        self._learner = Learner(config)
+        self._settings = digest(config.values.model_dump(mode="json"), config.points.model_dump(mode="json"))
+        self._journalled = Parted("reducer/")
+        self._reviews: dict[str, str] = {}
+        """A digest of each published review, by id."""
+        self._is_outdated = False
+        self._dead: list[tuple[Received, UnreadableError]] = []
+        self._opened: float | None = None
+        self._last_input = 0.0
+        self._closed: float | None = None
+        self._now = 0.0
+
+    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
+        entries = dict(journal)
+        self._learner.restore(entries.items())
+        published = self._journalled.restore(entries) or {}
+        self._reviews, self._closed = published.get("reviews", {}), published.get("closed")
+        # Counts from a run over files have never been published, and new settings give other models.
+        self._is_outdated = self._learner.summaries.records > 0 and published.get("settings") != self._settings
+
+    def gauges(self) -> dict[str, float]:
+        return {
+            "model_epoch": self._learner.models.epoch,
+            "model_age_seconds": 0.0 if self._closed is None else max(0.0, self._now - self._closed),
+            "unmodelled_records": self._unmodelled,
+            "open_reviews": len(self._reviews),
+        }
+
+    @property
+    def _unmodelled(self) -> int:
+        return self._learner.summaries.records - self._learner.models.records
+
+    def step(self, messages: Sequence[Received], now: float) -> Effects:
+        self._now = now
+        for item in unpacked(messages, self._dead):
+            if isinstance(item, Delta):
+                self._learner.summaries.merge(Summaries.from_json(item.summaries, self._config))
+            elif isinstance(item, Decision):
+                self._learner.decide([item])
+                self._is_outdated = True
+        if messages:
+            self._last_input = now
+            self._opened = now if self._opened is None else self._opened
+        return self._close(now) if self._is_due(now) else Effects(hold=self._opened is not None)
+
+    def _is_due(self, now: float) -> bool:
+        epoch = self._config.epoch
+        if self._is_outdated or self._opened is None:
+            return self._is_outdated
+        return (
+            self._unmodelled >= epoch.records
+            or now - self._last_input >= epoch.quiet_seconds
+            or now - self._opened >= _LONGEST_EPOCH * epoch.quiet_seconds
+        )
+
+    def _close(self, now: float) -> Effects:
+        effects = Effects(dead=self._dead, counts={("epochs", ""): 1, ("records", "summarised"): self._unmodelled})
+        earlier = list(self._learner.models.parts)
+        models = self._learner.reduce()
+        effects.messages += [Sent(Topic.MODELS, key.encode(), part) for key, part in models.parts.items()]
+        effects.messages += [Sent(Topic.MODELS, key.encode(), None) for key in earlier if key not in models.parts]
+        if self._config.runs("dedup"):
+            parts = [ModelPart(models.epoch, key, part) for key, part in models.parts.items()]
+            for shard in range(self._shards):
+                effects.messages += packed(Topic.MAPPED, shard, parts)
+        effects.messages += self._ask()
+
+        self._dead, self._is_outdated, self._opened, self._closed = [], False, None, now
+        effects.journal.update(self._learner.journal())
+        published = {"settings": self._settings, "closed": now, "reviews": self._reviews}
+        effects.journal.update(self._journalled.entries(published))
+        return effects
+
+    def _ask(self) -> list[Sent]:
+        """Publish the reviews that are new or have changed, and withdraw those that no longer stand."""
+        before, reviews = self._reviews, {review["id"]: review for review in self._learner.reviews()}
+        self._reviews = {id: digest(review) for id, review in reviews.items()}
+        asked = [
+            Sent(Topic.REVIEW, id.encode(), fitted(reviews[id]))
+            for id in reviews
+            if self._reviews[id] != before.get(id)
+        ]
+        return asked + [Sent(Topic.REVIEW, id.encode(), None) for id in before if id not in reviews]

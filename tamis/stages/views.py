@@ -1,0 +1,204 @@
+"""A ledger's records, entities, matches and reviews as JSON: the same on the topics, over HTTP and for files."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from tamis import nested
+from tamis.arrays import Ints
+from tamis.dedup import Explanation
+from tamis.dedup.golden import Golden
+from tamis.points import UNPLACED
+from tamis.stages.corrections import Change
+from tamis.stages.ledger import Ledger
+from tamis.stages.lineage import entity_id
+from tamis.stages.protocol import Json
+from tamis.stages.store import NO_ROW, VERDICTS
+from tamis.stages.wire import digest
+
+MAX_MEMBERS = 100
+"""An entity lists this many of its members at most, the oldest."""
+_MAX_CONFLICTS = 10  # For each field.
+
+
+def corrected_document(document: str, changes: Sequence[Change]) -> str:
+    if not changes:
+        return document
+    corrections = {field: corrected for field, _, corrected, _ in changes}
+    return nested.dumps(nested.with_changes(nested.loads(document), corrections)).decode()
+
+
+def change_views(changes: Sequence[Change]) -> list[Json]:
+    return [
+        {"field": field, "original": original, "corrected": corrected, "why": why}
+        for field, original, corrected, why in changes
+    ]
+
+
+def record_view(
+    embed: Callable[[str], Any],
+    key: str,
+    id: str,
+    document: str,
+    changes: Sequence[Change],
+    cluster: int,
+    revision: int = 1,
+    entity: str | None = None,
+    verdict: str | None = None,
+    score: float | None = None,
+) -> Json:
+    return {
+        "key": key,
+        "id": id,
+        "revision": revision,
+        "fields": embed(corrected_document(document, changes) if changes else document),
+        "changes": change_views(changes) if changes else [],
+        "entity": entity,
+        "verdict": verdict,
+        "score": score,
+        "cluster": None if cluster == UNPLACED else cluster,
+    }
+
+
+def explanation_view(explanation: Explanation) -> Json:
+    evidence = [
+        {
+            "field": each.field,
+            "agreement": each.agreement,
+            "similarity": round(each.similarity, 4),
+            "weight": round(each.weight, 4),
+        }
+        for each in explanation.fields
+    ]
+    return {"score": round(explanation.score, 4), "why": explanation.why, "evidence": evidence}
+
+
+class Views:
+    """`embed` turns a record's JSON text into its place in a view; a writer need not parse what it only passes on."""
+
+    def __init__(self, ledger: Ledger, embed: Callable[[str], Any] = nested.loads) -> None:
+        self.ledger = ledger
+        self._store = ledger.store
+        self._embed = embed
+
+    def records(self, rows: Ints) -> list[Json]:
+        store, shard, embed = self._store, self.ledger.shard, self._embed
+        columns = zip(
+            store.keys(rows),
+            store.labels.column("id", rows).to_list(),
+            store.documents(rows),
+            store.corrections.lists(rows),
+            *(store[name][rows].tolist() for name in ("revision", "entity", "verdict", "score", "cluster")),
+            strict=True,
+        )
+        return [
+            record_view(
+                embed, key, id, document, changes, cluster, revision, entity_id(shard, entity), VERDICTS[verdict], score
+            )
+            for key, id, document, changes, revision, entity, verdict, score, cluster in columns
+        ]
+
+    def entities(self, entities: Ints) -> list[Json]:
+        """Live entities."""
+        ledger, store = self.ledger, self._store
+        sizes = ledger.census.sizes[entities]
+        rows, counts = ledger.members(entities)
+        keys = store.keys(rows)
+        documents = list(map(corrected_document, store.documents(rows), store.corrections.lists(rows)))
+        is_shared = sizes > 1
+        shared = np.flatnonzero(np.repeat(is_shared, counts)).tolist()
+        merged = iter(
+            _merged(ledger.golden(entities[is_shared]), [keys[at] for at in shared], [documents[at] for at in shared])
+            if shared
+            else ()
+        )
+        split_from = ledger.census.lineage.split_from
+        views = []
+        for entity, size, first in zip(
+            entities.tolist(), sizes.tolist(), (np.cumsum(counts) - counts).tolist(), strict=True
+        ):
+            fields, provenance, conflicts = next(merged) if size > 1 else (self._embed(documents[first]), {}, {})
+            views.append(
+                {
+                    "id": entity_id(ledger.shard, entity),
+                    "fields": fields,
+                    "member_count": size,
+                    "members": keys[first : first + min(size, MAX_MEMBERS)],
+                    "provenance": provenance,
+                    "conflicts": conflicts,
+                    "split_from": entity_id(ledger.shard, split_from[entity]) if entity in split_from else None,
+                }
+            )
+        return views
+
+    def matches(self, rows: Ints) -> list[Json]:
+        """Why each of these rows, which all have a match, is in its entity."""
+        if not len(rows):
+            return []
+        matches = self._store["match"][rows].astype(np.int64)
+        columns = zip(self._store.keys(rows), self._store.keys(matches), self._explained(rows, matches), strict=True)
+        return [{"record": record, "match": match} | explained for record, match, explained in columns]
+
+    def open_reviews(self) -> Ints:
+        """The rows that have a review, most useful first."""
+        rows = np.flatnonzero(self._store["live"] & (self._store["candidate"] != NO_ROW))
+        return rows[np.lexsort((self._store["age"][rows], -self._store["priority"][rows]))]
+
+    def reviews(self, rows: Ints | None = None) -> list[Json]:
+        """The reviews of these rows, which all have one; without rows, all open reviews."""
+        rows = self.open_reviews() if rows is None else rows
+        candidates = self._store["candidate"][rows].astype(np.int64)
+        return [
+            {"id": self.review_id(pair["record"], pair["candidate"]), "kind": "duplicate", "priority": priority} | pair
+            for pair, priority in zip(self.pairs(rows, candidates), self._store["priority"][rows].tolist(), strict=True)
+        ]
+
+    def review_id(self, record: str, candidate: str) -> str:
+        return f"d{self.ledger.shard}-{digest(record, candidate)}"
+
+    def pairs(self, rows: Ints, candidates: Ints) -> list[Json]:
+        """Pairs of originals side by side, with the evidence."""
+        if not len(rows):
+            return []
+        both = np.concatenate([rows, candidates])
+        keys, fields, count = self._store.keys(both), self._store.flat(both), len(rows)
+        return [
+            {"record": keys[at], "candidate": keys[count + at]}
+            | explained
+            | {"record_fields": fields[at], "candidate_fields": fields[count + at]}
+            for at, explained in enumerate(self._explained(rows, candidates))
+        ]
+
+    def _explained(self, rows: Ints, others: Ints) -> list[Json]:
+        return list(map(explanation_view, self.ledger.engine.explain(rows, others)))
+
+
+def _merged(golden: Golden, keys: list[str], documents: list[str]) -> list[tuple[Json, Json, Json]]:
+    """Each entity's golden record in its oldest member's shape, the provenance of its values, and its conflicts."""
+    conflicts: list[dict[str, list[Json]]] = [{} for _ in golden.sizes]
+    for entity, field, value, count, member in golden.conflicts:
+        rivals = conflicts[entity].setdefault(field, [])
+        if len(rivals) < _MAX_CONFLICTS:
+            rivals.append({"value": value, "count": count, "record": keys[member]})
+
+    names, values = golden.members.columns, [column.to_list() for column in golden.members]
+    merged = []
+    for oldest, donors, rivalries in zip(golden.firsts.tolist(), golden.provenance.tolist(), conflicts, strict=True):
+        record, provenance = nested.loads(documents[oldest]), {}
+        for name, column, donor in zip(names, values, donors, strict=True):
+            if column[donor] is None:
+                continue
+            provenance[name] = keys[donor]
+            if column[donor] != column[oldest]:
+                _graft(record, name, documents[donor])
+        merged.append((record, provenance, rivalries))
+    return merged
+
+
+def _graft(record: Json, path: str, donor: str) -> None:
+    """Put a value into a record, in the place and with the type that it has in the donor's."""
+    found = ((way, value) for way, value in nested.leaves(nested.loads(donor)) if nested.path_of(way) == path)
+    for way, value in islice(found, 1):
+        nested.place(record, way, value)
