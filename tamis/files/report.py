@@ -1,0 +1,110 @@
+"""report.html: whether to trust a run, on one page that needs nothing else. Its size does not grow with the input."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+import numpy as np
+
+from tamis.dedup.model import FieldReport
+from tamis.files import charts
+from tamis.files.outcome import Outcome
+from tamis.files.warnings import warnings
+from tamis.nested import flatten
+from tamis.stages import Ledger, Views
+from tamis.stages.protocol import Json
+from tamis.stages.store import NO_ROW
+from tamis.web.marks import marked
+
+CHANGES_SHOWN = 20
+ENTITIES_SHOWN = 10
+MERGES_SHOWN = 5
+CLUSTERS_SHOWN = 12
+FIELDS_SHOWN = 200
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+class Field(NamedTuple):
+    name: str
+    filled: float
+    corrections: int | None
+    """None where the field's values are left alone."""
+    compared: FieldReport | None
+
+
+def write_report(path: Path, outcome: Outcome) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([_PACKAGE / "files" / "templates", _PACKAGE / "web" / "static"]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": "{:,}".format, "clip": _clip}
+    page = environment.get_template("report.html").render(
+        outcome=outcome,
+        counts=outcome.counts,
+        warnings=warnings(outcome),
+        changes=_changes(outcome),
+        fields=_fields(outcome)[:FIELDS_SHOWN],
+        dedup=_duplicates(outcome.ledger) if outcome.ledger is not None and len(outcome.ledger) else None,
+        points=_points(outcome),
+        marked=marked,
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _clip(text: str, length: int = 160) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def _changes(outcome: Outcome) -> list[Json]:
+    """The commonest corrections, taken from each field in turn so that no field crowds out the others."""
+    rows = outcome.changes.to_dicts()
+    seen: dict[str, int] = {}
+    for row in rows:
+        row["turn"] = seen[row["field"]] = seen.get(row["field"], 0) + 1
+    shown = sorted(rows, key=lambda row: row["turn"])[:CHANGES_SHOWN]
+    return sorted(shown, key=lambda row: (-outcome.changed[row["field"]], row["field"], row["turn"]))
+
+
+def _fields(outcome: Outcome) -> list[Field]:
+    model = outcome.ledger.engine.model if outcome.ledger is not None else None
+    compared = {field.name: field for field in model.fields} if model else {}
+    correctable = {*outcome.changed, *(outcome.values.learned()["fields"] if outcome.values else ())}
+    return [
+        Field(
+            name,
+            filled / max(1, outcome.counts.rows),
+            outcome.changed.get(name, 0) if name in correctable else None,
+            compared.get(name),
+        )
+        for name, filled in outcome.filled.items()
+    ]
+
+
+def _duplicates(ledger: Ledger) -> Json:
+    store, views, sizes = ledger.store, Views(ledger), ledger.census.sizes
+    merged = np.flatnonzero(store["live"] & (store["match"] != NO_ROW))
+    doubted = np.flatnonzero(store["live"] & (store["candidate"] != NO_ROW))
+    weakest = merged[np.argsort(store["score"][merged], kind="stable")[:MERGES_SHOWN]]
+    shared = np.flatnonzero(sizes > 1)
+    largest = shared[np.argsort(-sizes[shared], kind="stable")[:ENTITIES_SHOWN]]
+    return {
+        "model": ledger.engine.model,
+        "bars": charts.histogram(store["score"][merged], store["doubt"][doubted]),
+        "merges": views.pairs(weakest, store["match"][weakest].astype(np.int64)),
+        "entities": [entity | {"fields": flatten(entity["fields"])} for entity in views.entities(largest)],
+    }
+
+
+def _points(outcome: Outcome) -> Json | None:
+    model = outcome.points
+    if model is None or outcome.sample is None or not model.clusters:
+        return None
+    return {
+        "axes": model.fields,
+        "chart": charts.scatter(*outcome.sample, model),
+        "largest": sorted(model.clusters, key=lambda cluster: (-cluster.size, cluster.id))[:CLUSTERS_SHOWN],
+    }

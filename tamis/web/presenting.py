@@ -1,0 +1,60 @@
+"""The ledger's views in the form that the page draws: flat text, with differences marked.
+
+Records are flattened here, because a browser would round a long number while reading it.
+"""
+
+from tamis.nested import flatten
+from tamis.stages import NotFoundError
+from tamis.stages.protocol import Json
+from tamis.web.backend import Backend, UnavailableError
+from tamis.web.marks import marked
+
+OTHERS_SHOWN = 3
+"""Members shown under each record of a question. The entity's own page has the rest."""
+
+
+async def question(review: Json, backend: Backend) -> Json:
+    """An open review, with what a person needs beside it."""
+    if review["kind"] == "value":
+        candidates = [
+            {**candidate, "marks": marked(review["value"], candidate["value"])[1]} for candidate in review["candidates"]
+        ]
+        return {**review, "candidates": candidates}
+    return {
+        **{name: review[name] for name in ("id", "kind", "score", "why", "evidence")},
+        "abridged": review.get("abridged", False),
+        "record": await _side(review["record"], backend),
+        "candidate": await _side(review["candidate"], backend),
+        "marks": _marks(review["record_fields"], review["candidate_fields"]),
+    }
+
+
+def entity(view: Json) -> Json:
+    """An entity, with its members where the view holds them."""
+    return {**flat(view), "records": [flat(record) for record in view.get("records", ())]}
+
+
+def flat(view: Json) -> Json:
+    return {**view, "fields": flatten(view["fields"])}
+
+
+def _marks(record: dict[str, str], candidate: dict[str, str]) -> list[Json]:
+    rows = []
+    for field in record | candidate:
+        left, right = record.get(field) or "", candidate.get(field) or ""
+        if left or right:
+            left_marks, right_marks = marked(left, right)
+            rows.append({"field": field, "record": left_marks, "candidate": right_marks})
+    return rows
+
+
+async def _side(key: str, backend: Backend) -> Json:
+    """A record's key, with the rest of its entity."""
+    try:
+        record = await backend.query("record", {"key": key})
+        whole = await backend.query("entity", {"id": record["entity"]})
+    except (NotFoundError, UnavailableError):  # Reviewing goes on while a shard restarts.
+        return {"key": key, "entity": None, "member_count": None, "members": []}
+    others = [member for member in whole["records"] if member["key"] != key]
+    members = [flatten(member["fields"]) for member in others[:OTHERS_SHOWN]]
+    return {"key": key, "entity": whole["id"], "member_count": whole["member_count"], "members": members}

@@ -1,0 +1,74 @@
+// The question whether two records describe the same thing.
+
+import { bar, counted, entityLink, h, line, marked, score } from "./dom.js";
+
+/** A field's weight as its share of all the evidence: to the right for a match, to the left against. */
+function share(evidence, all) {
+  if (!evidence) return null;
+  const sizes = all.map(({ weight }) => Math.abs(weight));
+  const size = Math.abs(evidence.weight);
+  const percent = Math.round((100 * size) / sizes.reduce((a, b) => a + b));
+  const against = evidence.weight < 0;
+  return h(
+    against ? "div.share.against" : "div.share",
+    percent > 0 && [bar(size / Math.max(...sizes)), h("span.number", `${against ? "−" : "+"}${percent}%`)],
+    h("span.muted", evidence.agreement),
+  );
+}
+
+function fieldRow({ field, record, candidate }, all) {
+  const alike = JSON.stringify(record) === JSON.stringify(candidate);
+  return h(
+    alike ? "tr.alike" : "tr",
+    h("th", { scope: "row" }, field),
+    h("td", marked(record)),
+    h("td", marked(candidate)),
+    h("td", share(all.find((evidence) => evidence.field === field), all)),
+  );
+}
+
+const sideHeading = ({ key }) => h("th", { scope: "col" }, "Record ", h("strong.value", key));
+
+/** The rest of a record's entity, all of which an answer of "same" would merge. */
+function others({ entity, members, member_count: count }) {
+  if (count === null) return h("td", h("span.blank", "not known just now"));
+  if (count === 1) return h("td", h("span.blank", "no other record"));
+  return h(
+    "td",
+    h(
+      "ul.others",
+      members.map((fields) => h("li", line(fields))),
+      h("li", entityLink(entity, `See all ${counted(count, "record")}`)),
+    ),
+  );
+}
+
+export function pairQuestion(review, answer) {
+  const { record, candidate, evidence } = review;
+  const decide = (decision) => () =>
+    answer([{ kind: "duplicate", record: record.key, candidate: candidate.key, decision }]);
+  const element = h(
+    "section.card.stack",
+    h(
+      "div.heading",
+      h("div", h("h1", "Are these the same?"), h("p.muted", review.why)),
+      h("div.score", h("strong", score(review.score)), h("span.muted.small", "score")),
+    ),
+    h(
+      "table.pair",
+      h("thead", h("tr", h("th", "Field"), sideHeading(record), sideHeading(candidate), h("th", "Share of the score"))),
+      h(
+        "tbody",
+        review.marks.map((marks) => fieldRow(marks, evidence)),
+        (record.member_count !== 1 || candidate.member_count !== 1) &&
+          h("tr", h("th", { scope: "row" }, "Already merged with"), others(record), others(candidate), h("td")),
+      ),
+    ),
+    review.abridged && h("p.muted.small", "These records are too large to show whole, so long values are cut short."),
+  );
+  const buttons = [
+    { label: "Same", key: "s", run: decide("yes"), look: "primary" },
+    { label: "Different", key: "d", run: decide("no"), look: "contrary" },
+  ];
+  return { element, buttons };
+}

@@ -1,0 +1,53 @@
+// The question how a value is rightly spelled.
+
+import { bar, counted, h, marked, value } from "./dom.js";
+
+export function spellingQuestion(review, answer) {
+  const { field, candidates } = review;
+  const about = (proposal, decision) => ({ kind: "value", field, value: review.value, proposal, decision });
+  const keep = () => answer(candidates.map(({ value: spelling }) => about(spelling, "no")));
+  const choose = (spelling) => (spelling === review.value ? keep() : answer([about(spelling, "yes")]));
+
+  const commonest = Math.max(1, ...candidates.map(({ count }) => count));
+  const choices = candidates.map(({ value: spelling, count, marks }, place) =>
+    h(
+      "button",
+      { onclick: () => choose(spelling) },
+      h("kbd", { ariaHidden: "true" }, String(place + 1)),
+      marked(marks),
+      h("span.gauge", bar(count / commonest)),
+      h("span.muted.number", counted(count, "record")),
+    ),
+  );
+
+  const input = h("input", { id: "spelling", required: true, autocomplete: "off", value: review.value });
+  input.onkeydown = (event) => event.key === "Escape" && input.blur();
+  const submit = (event) => {
+    event.preventDefault();
+    if (input.value.trim()) choose(input.value.trim());
+  };
+
+  const element = h(
+    "section.card.stack",
+    h("div.heading", h("div", h("h1", "Is this a misspelling?"), h("p.muted", review.why))),
+    h("div", h("p.muted", "In the field ", h("strong.value", field)), h("p.asked", value(review.value))),
+    h("div.choices", h("p.muted", "It is the same as"), choices),
+    h(
+      "form.typed",
+      { onsubmit: submit },
+      h("label.muted", { htmlFor: input.id }, h("kbd", { ariaHidden: "true" }, "T"), " Or type the right one"),
+      input,
+      h("button", "Use this"),
+    ),
+  );
+  const buttons = [
+    { label: "Same as first", key: "s", run: () => choose(candidates[0].value), look: "primary" },
+    { label: "Different", key: "d", run: keep, look: "contrary" },
+  ];
+  const keys = Object.fromEntries(choices.slice(0, 9).map((choice, place) => [place + 1, choice.onclick]));
+  keys.t = () => {
+    input.focus();
+    input.select();
+  };
+  return { element, buttons, keys };
+}
