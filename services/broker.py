@@ -1,0 +1,170 @@
+"""A single-node Apache Kafka on loopback, run from Maven's jars: for trying things out and for tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from tamis.errors import TamisError
+
+KAFKA_VERSION = "4.1.1"
+HOST = "127.0.0.1"
+_START_SECONDS = 180
+_STOP_SECONDS = 60
+
+_POM = f"""<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>tamis</groupId><artifactId>broker</artifactId><version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>{KAFKA_VERSION}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>
+"""
+
+SINGLE_NODE = {
+    "process.roles": "broker,controller",
+    "node.id": "1",
+    "controller.listener.names": "CONTROLLER",
+    "offsets.topic.replication.factor": "1",
+    "offsets.topic.num.partitions": "1",
+    "transaction.state.log.replication.factor": "1",
+    "transaction.state.log.min.isr": "1",
+    "transaction.state.log.num.partitions": "1",
+    "group.initial.rebalance.delay.ms": "0",
+    "group.min.session.timeout.ms": "1000",
+}
+
+
+class Broker:
+    """One Kafka process. `settings` and `formatting` add to its properties and to its storage tool's arguments."""
+
+    def __init__(
+        self, data: Path, port: int, settings: Mapping[str, str] | None = None, formatting: Sequence[str] = ()
+    ) -> None:
+        self.address = f"{HOST}:{port}"
+        self._port = port
+        self._data = data.resolve()
+        self._log = self._data / "broker.log"
+        self._properties = self._data / "server.properties"
+        self._settings = settings or {}
+        self._formatting = formatting
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self) -> None:
+        """Return once the broker accepts connections. Data from an earlier start is kept."""
+        if _taken(self._port):
+            raise TamisError(f"Something already listens on {self.address}. Choose another port with --port.")
+        self._configure()
+        java = [_program("java"), "-Xmx1g", "-XX:+UseSerialGC", "-cp", str(jars() / "*")]
+        with self._log.open("wb") as log:
+            if not (self._data / "topics" / "meta.properties").exists():
+                arguments = ["format", f"--cluster-id={uuid.uuid4().hex[:22]}", "-c", str(self._properties)]
+                tool = [*java, "kafka.tools.StorageTool", *arguments, *self._formatting]
+                if subprocess.run(tool, stdout=log, stderr=log, check=False).returncode:
+                    raise self._failure("could not prepare its folder (it needs Java 17 or later)")
+            self.process = subprocess.Popen([*java, "kafka.Kafka", str(self._properties)], stdout=log, stderr=log)
+        try:
+            self._wait_until_started()
+        except BaseException:
+            self.stop()
+            raise
+
+    def wait(self) -> None:
+        """Block for as long as the broker runs, which should be until it is stopped."""
+        self.process.wait()
+        raise self._failure("stopped")
+
+    def stop(self) -> None:
+        self.process.terminate()
+        try:
+            self.process.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+
+    def _configure(self) -> None:
+        controller = f"{HOST}:{free_port()}"
+        properties = {
+            **SINGLE_NODE,
+            "log.dirs": (self._data / "topics").as_posix(),
+            "controller.quorum.voters": f"1@{controller}",
+            "listeners": f"PLAINTEXT://{self.address}",
+            **self._settings,
+        }
+        properties["advertised.listeners"] = properties["listeners"]
+        properties["listeners"] += f",CONTROLLER://{controller}"
+        self._data.mkdir(parents=True, exist_ok=True)
+        lines = "".join(f"{name}={value}\n" for name, value in properties.items())
+        self._properties.write_text(lines, encoding="ascii", errors="backslashreplace")
+
+    def _wait_until_started(self) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while b"Kafka Server started" not in self._log.read_bytes():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise self._failure("did not start")
+            time.sleep(0.1)
+
+    def _failure(self, what: str) -> TamisError:
+        last_lines = self._log.read_text(errors="replace").splitlines()[-10:]
+        return TamisError("\n".join([f"Kafka {what}. Its log, {self._log}, ends:", *last_lines]))
+
+
+def jars() -> Path:
+    """The folder of Kafka's jars, which Maven fills on first use."""
+    folder = cache_folder()
+    if folder.exists():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as work:
+        Path(work, "pom.xml").write_text(_POM)
+        command = [_program("mvn"), "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=jars"]
+        maven = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
+        if maven.returncode:
+            raise TamisError(f"Maven could not fetch Kafka {KAFKA_VERSION}:\n{maven.stdout[:1000]}{maven.stderr[:500]}")
+        if not folder.exists():
+            Path(work, "jars").rename(folder)
+    return folder
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tamis" / f"kafka-{KAFKA_VERSION}"
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _taken(port: int) -> bool:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError:
+        return True
+    return False
+
+
+def _program(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise TamisError(
+            f"`tamis broker` needs Java 17 or later and Maven, and `{name}` is not on PATH. "
+            "Install them (on Debian: apt install default-jre-headless maven), or use a broker of your own."
+        )
+    return path

@@ -1,0 +1,13 @@
+"""The dedup service: stores records, resolves them into entities and answers queries about them."""
+
+from tamis.stages import Shard
+from tamis.stages.protocol import Topic
+
+from ..runtime.job import Job
+from ..runtime.pipeline import Pipeline
+
+
+def jobs(pipeline: Pipeline) -> list[Job]:
+    if not pipeline.config.runs("dedup"):
+        return []
+    return [Job("dedup", Topic.MAPPED, lambda shard: Shard(pipeline.config, shard), stateful=True)]

@@ -1,0 +1,69 @@
+"""Avro data as JSON."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import fastavro
+import orjson
+from fastavro.read import LOGICAL_READERS
+
+from tamis.nested import Number
+from tamis.stages.protocol import Json, UnreadableError
+
+from .logical import logical
+
+_CONNECT = "connect"
+"""Stands as the logical type of whatever has a `connect.name` and no logical type of Avro's own."""
+
+
+def avro_reader(schemas: Sequence[str]) -> Callable[[bytes], bytes]:
+    """A reader for the last of the schemas, which may use the names that the others define."""
+    named: dict[str, Any] = {}
+    try:
+        parsed = [fastavro.parse_schema(_marked(orjson.loads(schema)), named) for schema in schemas]
+    except Exception as error:
+        raise UnreadableError(f"the registry's schema is not valid Avro ({type(error).__name__})") from None
+    return partial(_read, parsed[-1])
+
+
+def _read(schema: Any, data: bytes) -> bytes:
+    stream = io.BytesIO(data)
+    try:
+        converted = orjson.dumps(fastavro.schemaless_reader(stream, schema), default=_as_json)
+    except Exception as error:  # Damaged data can raise nearly anything, and the text may quote it.
+        raise UnreadableError(f"the data does not fit its Avro schema ({type(error).__name__})") from None
+    if stream.tell() < len(data):
+        raise UnreadableError("the data goes on after the end of its Avro record")
+    return converted
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if isinstance(value, Decimal):
+        return orjson.Fragment(format(value, "f"))
+    if isinstance(value, Number):
+        return orjson.Fragment(value.text)
+    raise TypeError
+
+
+def _marked(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_marked(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    marked = {name: _marked(item) for name, item in node.items()}
+    return {"logicalType": _CONNECT} | marked if "connect.name" in node else marked
+
+
+def _read_connect(value: Any, schema: Json, _: object = None) -> Any:
+    if isinstance(value, dict) and isinstance(value.get("value"), bytes):
+        value = value | {"value": _as_json(value["value"])}
+    return logical(schema["connect.name"], value, {})
+
+
+LOGICAL_READERS.update({f"{kind}-{_CONNECT}": _read_connect for kind in ("int", "long", "record")})

@@ -1,0 +1,1 @@
+"""What every service shares: the transactional batch loop, topics, metrics and health."""

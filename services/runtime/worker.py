@@ -1,0 +1,79 @@
+"""One process of a pipeline: some jobs in a Faust app, and one HTTP port."""
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from aiohttp import web
+
+from tamis.web.access import configured_token, guard
+
+from .host import Host
+from .job import Job
+from .layout import check_layout
+from .pipeline import Pipeline
+from .server import add_probes, add_queries, bind
+from .shards import Shards
+from .topics import prepare
+
+log = logging.getLogger(__name__)
+
+Jobs = Callable[[Pipeline], Sequence[Job]]
+Page = Callable[[web.Application, Pipeline, Shards], Callable[[], bool]]
+"""Adds routes to the port, and returns a test of whether they are ready."""
+
+_BROKER_SECONDS = 60
+"""How long to wait for a broker that starts at the same time."""
+_SWITCH_SECONDS = 0.001
+"""A commit is many small reads and writes, and each waits this long for a stage's thread to yield."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a worker listens and keeps its snapshots."""
+
+    host: str = "127.0.0.1"
+    port: int = 0
+    advertise: str | None = None
+    snapshots: Path | None = None
+
+
+def run_worker(pipeline: Pipeline, place: Place, jobs: Sequence[Jobs], page: Page | None, shows_records: bool) -> None:
+    """Work until SIGTERM or SIGINT, or until a `TamisError` says why it cannot."""
+    token = configured_token()
+    app = web.Application(middlewares=[guard(place.host, token)] if shows_records else [])
+    port = bind(place.host, place.port, place.advertise)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Nothing is in hand yet.
+    log.info("Connecting to Kafka at %s.", pipeline.config.kafka.broker)
+    pipeline = prepare(pipeline, _BROKER_SECONDS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+    async def work() -> None:
+        await check_layout(pipeline)
+        stopping = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        host = Host(pipeline, port.url, place.snapshots, stopping)
+        for job in (job for jobs_of in jobs for job in jobs_of(pipeline)):
+            host.add(job)
+        shards = Shards(pipeline, host.members.get("dedup"), token)
+        add_probes(app, list(host.members.values()), [page(app, pipeline, shards)] if page else [])
+        if shows_records:
+            add_queries(app, shards)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            await web.SockSite(runner, port.socket).start()
+            async with host:
+                log.info("Serving the pipeline %s at %s", pipeline.config.kafka.pipeline, port.url)
+                await stopping.wait()
+        finally:
+            await runner.cleanup()
+        if host.failure:
+            raise host.failure
+
+    asyncio.run(work())

@@ -1,0 +1,64 @@
+"""Where the tests get their Apache Kafka."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from tamis_services.broker import KAFKA_VERSION, SINGLE_NODE, Broker, free_port
+
+VARIABLE = "TAMIS_TEST_BROKER"
+
+
+@contextmanager
+def any_broker(folder):
+    """The broker that the environment names, else a container, else the one of `tamis broker`."""
+    if address := os.environ.get(VARIABLE):
+        yield address
+    elif _docker_answers():
+        with _container() as address:
+            yield address
+    else:
+        with own_broker(folder) as broker:
+            yield broker.address
+
+
+def own_broker(folder, port=None, settings=None, formatting=()):
+    """A broker that a test may configure or kill."""
+    if not (shutil.which("java") and shutil.which("mvn")):
+        lacking("Kafka needs Java 17 and Maven. Some tests can use Docker or " + VARIABLE + "=HOST:PORT instead.")
+    quick_cleaner = {"log.cleaner.backoff.ms": "500", "log.cleaner.dedupe.buffer.size": str(8 << 20)}
+    return Broker(folder, port or free_port(), quick_cleaner | (settings or {}), formatting)
+
+
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def _docker_answers():
+    import docker
+
+    try:
+        return docker.from_env(timeout=5).ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+@contextmanager
+def _container():
+    from testcontainers.core.container import DockerContainer
+    from testcontainers.core.wait_strategies import LogMessageWaitStrategy
+
+    port = free_port()
+    container = DockerContainer(f"apache/kafka:{KAFKA_VERSION}").with_bind_ports(9092, ("127.0.0.1", port))
+    settings = SINGLE_NODE | {
+        "listeners": "PLAINTEXT://:9092,CONTROLLER://:9093,INTERNAL://:9094",
+        "advertised.listeners": f"PLAINTEXT://127.0.0.1:{port},INTERNAL://localhost:9094",
+        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,INTERNAL:PLAINTEXT",
+        "inter.broker.listener.name": "INTERNAL",
+        "controller.quorum.voters": "1@localhost:9093",
+    }
+    for name, value in settings.items():
+        container.with_env("KAFKA_" + name.upper().replace(".", "_"), value)
+    with container.waiting_for(LogMessageWaitStrategy("Kafka Server started")):
+        yield f"127.0.0.1:{port}"
