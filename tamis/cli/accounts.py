@@ -21,9 +21,11 @@ def pair_account(pair: Json) -> list[str]:
         each = evidence.get(field)
         weighed = [each["agreement"], f"{each['weight']:+.1f} bits"] if each else ["not compared", ""]
         rows.append([field, ours.get(field, ""), theirs.get(field, ""), *weighed])
+    standing = "one entity" if pair["same_entity"] else "apart"
+    thresholds = f"merge at {pair['merge_at']:.3f}, review at {pair['review_at']:.3f}"
     return [
-        f"{pair['record']} and {pair['candidate']} are {'one entity' if pair['same_entity'] else 'apart'}{_cause(pair)}.",
-        f"Score {pair['score']:.3f} (merge at {pair['merge_at']:.3f}, review at {pair['review_at']:.3f}): {pair['why']}",
+        f"{pair['record']} and {pair['candidate']} are {standing}{_cause(pair)}.",
+        f"Score {pair['score']:.3f} ({thresholds}): {pair['why']}",
         *columns(rows),
     ]
 

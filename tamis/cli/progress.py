@@ -12,7 +12,7 @@ _REDRAW_SECONDS = 0.2
 _FIRST_RUN = "First run: compiling Tamis for this machine, which takes up to half a minute. Later runs start at once."
 
 
-class _Line(event.Listener):  # type: ignore[misc]
+class _Line(event.Listener):
     """On a terminal one line is redrawn. In a log a line is added now and then."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ def read_answers(path: Path) -> list[Decision]:
     reader = read(path, known=["kind", "decision", *_PARTS["duplicate"], *_PARTS["value"]])
     if reader.layout.columns and "decision" not in reader.layout.columns:
         raise TamisError(f'{path} has no column "decision". Expected a review.csv with yes or no filled in.')
-    decisions = []
+    decisions: list[Decision] = []
     for chunk in reader:
         if chunk.rejected:
             raise TamisError(f"{path}, line {chunk.rejected[0].line}: {chunk.rejected[0].cause}.")

@@ -108,8 +108,16 @@ class Folder:
         """Hold the folder against other runs while new outputs are written beside the old."""
         if self.path.exists() and not self.path.is_dir():
             raise TamisError(f"{self.path} is a file. Expected -o to name a folder, new or existing.")
-        with JournalFile(self.path / PRIVATE / "lock", holds=self.path), Draft(self) as draft:
-            yield draft
+        is_new = not self.path.exists()
+        lock = JournalFile(self.path / PRIVATE / "lock", holds=self.path)
+        try:
+            with lock, Draft(self) as draft:
+                yield draft
+        finally:
+            if not self.exists:  # A first run that fails leaves nothing behind.
+                shutil.rmtree(self.path / PRIVATE, ignore_errors=True)
+                if is_new and not any(self.path.iterdir()):
+                    self.path.rmdir()
 
 
 class Draft:

@@ -69,8 +69,8 @@ class Intake:
         for source, one in self.inputs.items():
             first = row
             for chunk in one:
-                lacking = {name: pl.lit(None, pl.String) for name in self.layout.columns if name not in chunk.fields}
-                fields = chunk.fields.with_columns(**lacking).select(self.layout.columns) if lacking else chunk.fields
+                held, blank = chunk.fields.to_dict(), _nulls(chunk.fields.height)
+                fields = pl.DataFrame({name: held.get(name, blank) for name in self.layout.columns}, height=len(blank))
                 yield Batch(replace(chunk, fields=fields), source, row - first, row)
                 row += fields.height
 

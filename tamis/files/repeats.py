@@ -23,8 +23,9 @@ class Repeats:
     """Hashes go to disk in buckets, each small enough to sort. Only keys whose hash repeats are then compared."""
 
     def __enter__(self) -> Self:
-        self._files = ExitStack()
-        self._buckets = [self._files.enter_context(tempfile.TemporaryFile()) for _ in range(_BUCKETS)]
+        with ExitStack() as files:
+            self._buckets = [files.enter_context(tempfile.TemporaryFile()) for _ in range(_BUCKETS)]
+            self._files = files.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -37,7 +37,7 @@ class Job:
     decision_files: Sequence[Path] = ()
     """Where `config` and `decisions` were read from, so that no output replaces those."""
     kept: Sequence[KeptInput] | None = None
-    """Where the run repeats an earlier one, whose copies `inputs` are: what those were called and how they were read."""
+    """Where `inputs` are the copies that an earlier run kept: what they were called and how they were read."""
 
 
 def run(job: Job, out: Path, progress: Progress = silently) -> Outcome:

@@ -1,0 +1,151 @@
+"""Clean pandas and polars frames as `tamis clean` cleans files.
+
+>>> import polars as pl
+>>> people = pl.DataFrame({
+...     "id": [1, 2, 3],
+...     "name": ["Nora Aldous", "Aldous, Nora", "Felix Aldous"],
+...     "email": ["nora@example.com", "nora@example.com", "felix@example.com"],
+... })
+>>> result = clean(people)
+>>> result.records["_entity"].to_list()
+['e0-0', 'e0-0', 'e0-1']
+>>> result.entities.select("id", "_members").rows()
+[(1, 2), (3, 1)]
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import polars as pl
+
+from tamis import nested
+from tamis.config import Config, StageName, load
+from tamis.config.loading import overlaid
+from tamis.files import inquiry
+from tamis.files.answers import answers
+from tamis.files.cleaning import clean_again, clean_inputs
+from tamis.files.frames import Frames
+from tamis.files.intake import Intake
+from tamis.files.learned import learned_settings
+from tamis.files.outcome import Outcome
+from tamis.files.run import stored_config
+from tamis.files.session import Past, Session, opened
+from tamis.files.tables import Table
+from tamis.stages import Decision
+
+if TYPE_CHECKING:
+    from tamis.dedup import Calibration
+
+Frame = TypeVar("Frame")
+Settings = str | PathLike[str] | Mapping[str, Any]
+"""A TOML file, or the same settings as a dict."""
+Decisions = Any
+"""A frame with the columns of `Result.review`, or a list of dicts with those names."""
+
+
+class _Collected(defaultdict[Table, list[pl.DataFrame]]):
+    """The sink that keeps tables in memory."""
+
+    def __init__(self) -> None:
+        super().__init__(list)
+
+    def __call__(self, table: Table, frame: pl.DataFrame, documents: pl.Series | None) -> None:
+        self[table].append(frame)
+
+
+class Result(Generic[Frame]):
+    """The tables of a run, as frames of the library that was given."""
+
+    def __init__(self, outcome: Outcome, tables: _Collected, frames: Frames, aligned: bool) -> None:
+        self.records: Frame = frames.as_given(pl.concat(tables["records"]), aligned)
+        """Every record in order, corrected, with `_entity`, `_verdict`, `_score` and `_cluster`."""
+        self.entities: Frame = frames.as_given(pl.concat(tables["entities"]))
+        """One golden record for each entity, with `_entity` and `_members`."""
+        self.changes: Frame = frames.as_plain(pl.concat(tables["changes"]))
+        """Each correction: `record`, `field`, `original`, `corrected`, `why`."""
+        self.review: Frame = frames.as_plain(outcome.reviews)
+        """The open questions, most useful first. Fill in `decision` and pass the frame as `decisions`."""
+        self.learned: dict[str, Any] = learned_settings(outcome)
+        """What was learned, valid as `config`."""
+        self.warnings: list[str] = outcome.notes
+        """What to know before trusting the result."""
+        self._ledger = outcome.ledger
+
+    def explain(self, record: str | int, candidate: str | int) -> dict[str, Any]:
+        """Why two records, given by key, did or did not match."""
+        return inquiry.explain_pair(inquiry.required(self._ledger), str(record), str(candidate))
+
+    def entity(self, key: str | int) -> dict[str, Any]:
+        """An entity, by a member's key or by its id, with the origin of each value and the values against it."""
+        return inquiry.entity_of(inquiry.required(self._ledger), str(key))
+
+    def calibrate(self, pairs: Decisions, precision: float = 0.99) -> "Calibration":
+        """The thresholds that give this precision on pairs labelled yes or no, and what to expect of them."""
+        return inquiry.calibrate_pairs(inquiry.required(self._ledger), _decisions(pairs), precision)
+
+
+def clean(
+    data: Mapping[str, Frame] | Frame,
+    config: Settings | None = None,
+    *,
+    stages: Sequence[StageName] | None = None,
+    id: str | None = None,
+    source: str | None = None,
+    one_per_source: bool | None = None,
+    point: Sequence[str] | None = None,
+    clusters: int | None = None,
+    decisions: Decisions = None,
+    state: str | PathLike[str] | None = None,
+) -> Result[Frame]:
+    """Clean a frame, or several given by the name of their source. The options are those of `tamis clean`.
+
+    The frames are not changed. Unusable data, settings or state raise `TamisError`.
+    """
+    frames = Frames.of(data if isinstance(data, Mapping) else {"the frame": data})
+    options = {"stages": stages, "id": id, "source": source, "one_per_source": one_per_source}
+    settings = _configured(config, None, points={"fields": point, "clusters": clusters}, **options)
+    if frames.typed:
+        settings = load(
+            None, settings, values={"ignore": list(dict.fromkeys((*settings.values.ignore, *frames.typed)))}
+        )
+    given, tables = _decisions(decisions), _Collected()
+    with opened(None if state is None else Path(state), create=True) as journal:
+        past = Past.of(journal)
+        intake = Intake(frames.inputs, settings, past.named or isinstance(data, Mapping), past.columns)
+        session = Session(intake.config, journal)
+        outcome = clean_inputs(intake, session, given, tables)
+        session.save(intake, past.format)
+    return Result(outcome, tables, frames, aligned=True)
+
+
+def rescan(
+    state: str | PathLike[str], config: Settings | None = None, *, decisions: Decisions = None
+) -> Result[pl.DataFrame]:
+    """Look at every record in a state folder again. `config` is laid over that of the folder's last run."""
+    settings, given, tables = _configured(config, stored_config(Path(state))), _decisions(decisions), _Collected()
+    with opened(Path(state)) as journal:
+        past = Past.of(journal)
+        intake = Intake({}, settings, past.named, past.columns)
+        session = Session(intake.config, journal)
+        outcome = clean_again(session, given, tables)
+        session.save(intake, past.format)
+    return Result(outcome, tables, Frames.of({"": pl.DataFrame()}), aligned=False)
+
+
+def _configured(config: Settings | None, base: Config | None, **options: Any) -> Config:
+    if not isinstance(config, Mapping):
+        return load(None if config is None else Path(config), base, **options)
+    return load(None, base, **overlaid(dict(config), options))
+
+
+def _decisions(given: Decisions) -> list[Decision]:
+    if given is None:
+        return []
+    if isinstance(given, Sequence) and all(isinstance(row, Mapping) for row in given):
+        rows = nested.frame(given)
+    else:
+        rows = Frames.of({"decisions": given}).inputs["decisions"].fields
+    return list(answers((f"Decision {number}", row) for number, row in enumerate(rows.to_dicts(), 1)))

@@ -1,0 +1,161 @@
+"""Frames as inputs, and tables given back in the library and the types that they came in."""
+
+import hashlib
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from tamis.errors import TamisError
+from tamis.formats import Chunk, Layout
+from tamis.nested import FIELD_TOO_LONG, MAX_FIELD_LENGTH, MAX_FIELDS, TOO_WIDE
+
+_CHUNK_ROWS = 200_000
+
+
+class FrameInput:
+    """A frame of text, read as a file would be."""
+
+    def __init__(self, name: str, fields: pl.DataFrame) -> None:
+        if fields.width > MAX_FIELDS:
+            raise TamisError(f"{name} has {TOO_WIDE}.")
+        for column in fields:
+            if (column.str.len_chars() > MAX_FIELD_LENGTH).any():
+                raise TamisError(f'{name}, column "{column.name}": {FIELD_TOO_LONG}.')
+        self.name = name
+        self.fields = fields
+        self.layout = Layout(columns=tuple(fields.columns))
+        self.notes: list[str] = []
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.fields.write_csv().encode()).hexdigest()
+
+    def __iter__(self) -> Iterator[Chunk]:
+        for start in range(0, self.fields.height, _CHUNK_ROWS):
+            fields = self.fields.slice(start, _CHUNK_ROWS)
+            yield Chunk(fields, pl.int_range(start + 1, start + 1 + fields.height, eager=True))
+
+
+class Frames(ABC):
+    """A caller's frames by name. Columns that are not text are compared as text, and come back as they were."""
+
+    def __init__(self, frames: Mapping[str, Any]) -> None:
+        self.inputs = {name: FrameInput(name, self.as_text(frame)) for name, frame in frames.items()}
+        self._given = self._stacked(list(frames.values()))
+        self._text = pl.concat([one.fields for one in self.inputs.values()], how="diagonal")
+        self.typed = [name for name in self._text.columns if not self._is_text(name)]
+        """The columns that hold something other than text."""
+
+    @staticmethod
+    def of(frames: Mapping[str, Any]) -> "Frames":
+        pandas = sys.modules.get("pandas")
+        if frames and all(isinstance(frame, pl.DataFrame) for frame in frames.values()):
+            return _Polars(frames)
+        if frames and pandas and all(isinstance(frame, pandas.DataFrame) for frame in frames.values()):
+            return _Pandas(frames)
+        raise TamisError("Expected a pandas or polars DataFrame, or a dict of frames of one library by source.")
+
+    def _places(self, column: pl.Series, aligned: bool) -> pl.Series | None:
+        """For each value of a typed column, a row of the input that holds it. None if some value has none."""
+        if column.name not in self.typed:
+            return None
+        if aligned:
+            return pl.int_range(len(column), eager=True)
+        text = self._text[column.name]
+        firsts = text.is_first_distinct().arg_true()
+        places = column.replace_strict(text[firsts], firsts, default=None)
+        return None if places.has_nulls() else places
+
+    @abstractmethod
+    def as_text(self, frame: Any) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def as_given(self, table: pl.DataFrame, aligned: bool = False) -> Any:
+        """A table of the input's columns and others. `aligned` says that its rows are the input's, in order."""
+
+    @abstractmethod
+    def as_plain(self, table: pl.DataFrame) -> Any:
+        """A table whose columns have nothing to do with the input's."""
+
+    @abstractmethod
+    def _stacked(self, frames: list[Any]) -> Any: ...
+
+    @abstractmethod
+    def _is_text(self, name: str) -> bool: ...
+
+
+class _Polars(Frames):
+    def as_text(self, frame: Any) -> pl.DataFrame:
+        columns = []
+        for column in frame:
+            if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+                column = pl.Series(column.name, [None if value is None else str(value) for value in column.to_list()])
+            columns.append((column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String))
+        return pl.DataFrame(columns)
+
+    def as_given(self, table: pl.DataFrame, aligned: bool = False) -> pl.DataFrame:
+        typed = {column.name: self._places(column, aligned) for column in table}
+        return table.with_columns(self._given[name].gather(at) for name, at in typed.items() if at is not None)
+
+    def as_plain(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table
+
+    def _stacked(self, frames: list[Any]) -> Any:
+        try:
+            return pl.concat(frames, how="diagonal_relaxed")
+        except pl.exceptions.PolarsError:
+            raise TamisError("The frames give one column types that have nothing in common. Cast it first.") from None
+
+    def _is_text(self, name: str) -> bool:
+        return self._given.schema[name] in (pl.String, pl.Categorical, pl.Enum)
+
+
+class _Pandas(Frames):
+    """By way of lists, so that pyarrow is not needed."""
+
+    def as_text(self, frame: Any) -> pl.DataFrame:
+        if len(set(map(str, frame.columns))) < len(frame.columns):
+            raise TamisError("The frame has two columns of one name. Rename one of them.")
+        texts = {
+            str(name): column.astype("string").to_numpy(object, na_value=None).tolist()
+            for name, column in frame.items()
+        }
+        return pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
+
+    def as_given(self, table: pl.DataFrame, aligned: bool = False) -> Any:
+        frame = self.as_plain(table)
+        for column in table:
+            if (places := self._places(column, aligned)) is not None:
+                frame[column.name] = self._column(column.name).take(places.to_numpy()).set_axis(frame.index)
+            elif column.name in self._text and self._column(column.name).dtype in ("object", "str"):
+                frame[column.name] = frame[column.name].astype(object).where(frame[column.name].notna(), None)
+                frame[column.name] = frame[column.name].astype(self._column(column.name).dtype)
+        frame = frame.rename(columns=self._labels)
+        return frame.set_axis(self._given.index) if aligned else frame
+
+    def as_plain(self, table: pl.DataFrame) -> Any:
+        import pandas as pd
+
+        types: dict[Any, str] = {pl.Int64: "Int64", pl.Float64: "float64", pl.String: "string"}
+        return pd.DataFrame({column.name: pd.Series(column.to_list(), dtype=types[column.dtype]) for column in table})
+
+    @cached_property
+    def _labels(self) -> dict[str, Any]:
+        return {str(label): label for label in self._given.columns}
+
+    def _column(self, name: str) -> Any:
+        return self._given[self._labels[name]]
+
+    def _stacked(self, frames: list[Any]) -> Any:
+        import pandas as pd
+
+        return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+
+    def _is_text(self, name: str) -> bool:
+        from pandas.api.types import infer_dtype
+
+        return bool(infer_dtype(self._column(name).dropna().astype(object)) == "string")
