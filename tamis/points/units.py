@@ -20,3 +20,8 @@ def unit_of(points: Floats) -> float:
 def in_units(values: Floats, unit: float) -> Floats:
     with np.errstate(over="ignore"):
         return np.clip(values / unit, -HORIZON, HORIZON)
+
+
+def from_units(values: Floats, unit: float) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.nan_to_num(values * unit)

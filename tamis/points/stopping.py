@@ -1,0 +1,65 @@
+"""Are two touching groups two clusters? This decides the number of clusters when none is given.
+
+Any of three signs keeps them apart: a gap, a weak border, or a valley between two round heaps. The thresholds were
+fitted on two collections of 2-D and 3-D shapes; each sits in the middle of a range over which quality is flat.
+"""
+
+import math
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.points.groups import Border, Group, separation
+from tamis.points.neighbours import Graph
+
+# Nearly every merge has less separation than this, and needs no closer look.
+PLAINLY_ONE = 0.5
+# The widest gap that chance leaves among n points grows as log(n). This many core radii times that is no chance.
+GAP = 0.6
+# The separation that parts two round groups. A long, thin group has a narrow border anywhere, and so needs more.
+WEAK_BORDER = 3.5
+WEAK_BORDER_PER_STRETCH = 2.7
+# Along a bent group a projection shows false valleys, so only groups stretched less than this are tested for one.
+ROUND = 0.35
+# A difference between the square roots of two counts, each of which varies by about 0.4 by chance.
+VALLEY = 1.6
+
+
+def are_distinct(graph: Graph, one: Group, other: Group, border: Border) -> bool:
+    apart = separation(one, other, border)
+    if apart < PLAINLY_ONE:
+        return False
+    if border.span > GAP * math.log(one.mass + other.mass) * max(one.core_radius, other.core_radius):
+        return True
+    least, most = sorted((_stretch(graph, one), _stretch(graph, other)))
+    if apart > WEAK_BORDER + WEAK_BORDER_PER_STRETCH * least:
+        return True
+    return most < ROUND and _valley(graph, one, other) > VALLEY
+
+
+def _stretch(graph: Graph, group: Group) -> float:
+    """The log of how much further the group spreads than a disc of its mass and core radius would."""
+    densities = graph.crowding[group.members] / graph.radii[group.members]
+    disc = group.core_radius * math.sqrt(group.mass) / 3
+    return math.log(max(_spread(graph.points[group.members], densities) / disc, 1.0))
+
+
+def _valley(graph: Graph, one: Group, other: Group) -> float:
+    """How clearly the points thin out between the two centres, seen along the line that joins them."""
+    members = np.concatenate([one.members, other.members])
+    points, weights = graph.points[members], graph.crowding[members]
+    sides = slice(len(one.members)), slice(len(one.members), None)
+    start, end = (np.average(points[side], axis=0, weights=weights[side]) for side in sides)
+    places = (points - start) @ (end - start)
+    width = min(_spread(places[side, None], weights[side]) for side in sides) / 2
+    if not width:
+        return 0.0
+    stops = np.linspace(0, (end - start) @ (end - start), 9)
+    counts = np.exp(-0.5 * ((places - stops[:, None]) / width) ** 2) @ (weights / weights.mean())
+    return math.sqrt(min(counts[0], counts[-1])) - math.sqrt(counts[2:-2].min())
+
+
+def _spread(points: Floats, weights: Floats) -> float:
+    """The root of the mean squared distance from the centre."""
+    offsets = points - np.average(points, axis=0, weights=weights)
+    return math.sqrt(np.average((offsets**2).sum(axis=1), weights=weights))
