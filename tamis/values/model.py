@@ -1,11 +1,16 @@
-"""The apply step: a model holds each field's centres and corrects records to them."""
+"""The apply step: a model holds each field's centres, and corrects records to them."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
 
 from tamis.errors import TamisError
+from tamis.values.arrival import Arrivals
+from tamis.values.centres import Correction, FieldModel
 from tamis.values.review import ValueQuestion
 from tamis.values.settings import ValueSettings
 
@@ -14,47 +19,98 @@ VERSION = 1
 _CHANGES = pl.Schema(
     {"row": pl.Int64, "field": pl.String, "original": pl.String, "corrected": pl.String, "why": pl.String}
 )
+_SLICE = 250_000
+"""How many cells are Python strings at a time."""
+
+Change = tuple[int, str, str, str, str]
 
 
 @dataclass(frozen=True)
 class ValueModel:
     settings: ValueSettings
-    fields: dict[str, dict[str, list[str]]]
+    fields: dict[str, FieldModel]
     questions: list[ValueQuestion]
+    """The doubtful values, most useful first."""
 
     @classmethod
     def empty(cls, settings: ValueSettings) -> Self:
+        """The model before any data: it changes nothing."""
         return cls(settings, {}, [])
 
     def apply(self, fields: pl.DataFrame) -> pl.DataFrame:
-        changes = [
-            (row, name, value, *variants[value])
-            for name, variants in self.fields.items()
-            if name in fields.columns
-            for row, value in enumerate(fields[name].to_list())
-            if value in variants
-        ]
-        return pl.DataFrame(sorted(changes), _CHANGES, orient="row")
+        """The corrections for a batch, by row and then by field: `row`, `field`, `original`, `corrected`, `why`."""
+        names = sorted(self.fields.keys() & fields.columns)
+        changes = [change for name in names for change in self._changes(name, fields)]
+        changes.sort()
+        return pl.DataFrame(list(zip(*changes, strict=True)), _CHANGES, orient="col")
 
     def learned(self) -> dict[str, Any]:
-        return {"fields": list(self.fields)}
+        """The settings that were found rather than given, as a `[values]` table."""
+        return {"fields": [name for name, field in self.fields.items() if field.novelty]} if self.fields else {}
 
     def to_json(self) -> dict[str, Any]:
-        questions = [asdict(question) for question in self.questions]
         return {
             "version": VERSION,
-            "settings": self.settings.model_dump(mode="json"),
-            "fields": self.fields,
-            "questions": questions,
+            "settings": self.settings.model_dump(mode="json", exclude_defaults=True),
+            "fields": {name: field.to_json() for name, field in self.fields.items()},
+            "questions": [asdict(question) for question in self.questions],
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         if data["version"] > VERSION:
             raise TamisError(f"A model of values has format {data['version']}, not {VERSION}. Upgrade Tamis.")
-        return cls(
-            ValueSettings(**data["settings"]), data["fields"], [ValueQuestion(**one) for one in data["questions"]]
-        )
+        fields = {name: FieldModel.from_json(field) for name, field in data["fields"].items()}
+        questions = [
+            ValueQuestion(**question | {"candidates": [tuple(pair) for pair in question["candidates"]]})
+            for question in data["questions"]
+        ]
+        return cls(ValueSettings(**data["settings"]), fields, questions)
+
+    @cached_property
+    def _arrivals(self) -> dict[str, Arrivals]:
+        return {
+            name: Arrivals(field, field.novelty, self.settings.known.get(name, ()), self.settings)
+            for name, field in self.fields.items()
+            if field.novelty
+        }
+
+    def _changes(self, name: str, fields: pl.DataFrame) -> Iterator[Change]:
+        column, field = fields.get_column(name), self.fields[name]
+        judged: dict[str, Correction | None] = {}
+        for start in range(0, len(column), _SLICE):
+            values = column.slice(start, _SLICE).to_list()
+            corrections = self._corrections(name, values, judged)
+            for row, value in enumerate(values, start) if corrections else ():
+                if value in corrections:
+                    yield row, name, value, *corrections[value]
+        yield from _witnessed_changes(name, field, fields)
+
+    def _corrections(self, name: str, values: list[str], judged: dict[str, Correction | None]) -> dict[str, Correction]:
+        field, arrivals = self.fields[name], self._arrivals.get(name)
+        corrections = {value: field.variants[value] for value in field.variants.keys() & values}
+        if arrivals and arrivals.can_draw:
+            unseen = set(filter(None, values)).difference(
+                field.centres, corrections, self.settings.protected.get(name, ())
+            )
+            fresh = sorted(unseen.difference(judged))
+            judged.update(dict.fromkeys(fresh) | arrivals.correct(fresh))
+            corrections.update({value: correction for value in unseen if (correction := judged[value])})
+        return corrections
+
+
+def _witnessed_changes(name: str, field: FieldModel, fields: pl.DataFrame) -> Iterator[Change]:
+    """The corrections that depend on another field. A record whose witnesses disagree is left alone."""
+    if not field.witnessed:
+        return
+    rules = defaultdict(list)
+    for rule in field.witnessed:
+        rules[rule.value].append(rule)
+    rows = fields.get_column(name).is_in(list(rules)).arg_true()
+    for row, record in zip(rows.to_list(), fields[rows].iter_rows(named=True), strict=True):
+        held = [rule for rule in rules[record[name]] if record.get(rule.witness) == rule.holding]
+        if len({rule.centre for rule in held}) == 1:
+            yield row, name, record[name], held[0].centre, held[0].why
 
 
 def corrected(fields: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:

@@ -1,21 +1,107 @@
-"""The reduce step."""
+"""The reduce step: from a summary and people's decisions to a model.
+
+>>> import polars as pl
+>>> settings, records = ValueSettings(), pl.DataFrame({"city": ["Marseille"] * 20 + ["Marsielle", "Nantes"]})
+>>> summary = ValueSummary(settings)
+>>> summary.add(records)
+>>> reduce(summary, settings).apply(records).rows()
+[(20, 'city', 'Marsielle', 'Marseille', 'swapped letters')]
+"""
 
 from collections.abc import Sequence
+from itertools import islice
 
-from tamis.text.normalise import words
+import numpy as np
+
+from tamis.values.centres import Correction, FieldModel, Novelty
+from tamis.values.comparison import Comparer
+from tamis.values.context import Context
+from tamis.values.mixture import log_share_seen_once
 from tamis.values.model import ValueModel
-from tamis.values.review import ValueDecision
+from tamis.values.review import Answers, ValueDecision, ValueQuestion
+from tamis.values.screening import is_correctable
 from tamis.values.settings import ValueSettings
+from tamis.values.spellings import Spellings
 from tamis.values.summary import ValueSummary
+from tamis.values.verdicts import Judge
+
+LISTED_CENTRES = 10_000
+"""A model lists so many of a field's commonest centres, beside those that lie near another spelling."""
+
+MOST_QUESTIONS = 500
+QUESTIONS_PER_CELL = 0.02
+FEW_QUESTIONS = 10
+"""A field may ask a few questions however small it is, and beyond that in proportion to its size."""
+
+NEW_VALUES_PER_COUNT = 1_000
+"""A centre draws unseen values only if it has been seen once for every so many values that were seen only once."""
 
 
 def reduce(summary: ValueSummary, settings: ValueSettings, decisions: Sequence[ValueDecision] = ()) -> ValueModel:
-    fields: dict[str, dict[str, list[str]]] = {}
-    for name, tally in summary.spellings.items():
-        heads: dict[str, str] = {}
-        centres = {value: heads.setdefault(" ".join(words(value)), value) for value in tally.live()}
-        fields[name] = {value: [centre, "case or punctuation"] for value, centre in centres.items() if value != centre}
-    for decision in decisions:
-        if decision.accepted:
-            fields.setdefault(decision.field, {})[decision.value] = [decision.proposal, "decided in review"]
-    return ValueModel(settings, fields, [])
+    """Find each field's centres and their variants. Decisions come oldest first, and are binding."""
+    context = Context(summary.records())
+    fields, questions = {}, []
+    names = {*summary.spellings, *settings.known, *(decision.field for decision in decisions)}
+    for name in sorted(names.difference(settings.ignore)):
+        tally = summary.spellings.get(name)
+        counts, lost = (tally.live(), tally.lost) if tally else ({}, 0)
+        answers = Answers.of(name, decisions, settings.protected.get(name, ()))
+        model = FieldModel()
+        if _is_wanted(name, counts, lost, summary.filled[name], settings):
+            model, asked = _reduce_field(name, counts, lost, answers, context, settings)
+            asked.sort(key=lambda question: -question.score * counts[question.value])
+            limit = FEW_QUESTIONS + int(QUESTIONS_PER_CELL * summary.filled[name])
+            questions += [(-question.score * counts[question.value], question) for question in asked[:limit]]
+        _obey(model, answers)
+        if model.novelty or model.variants:
+            fields[name] = model
+    questions.sort(key=lambda pair: pair[0])
+    return ValueModel(settings, fields, [question for _, question in questions[:MOST_QUESTIONS]])
+
+
+def _is_wanted(name: str, counts: dict[str, int], lost: int, filled: int, settings: ValueSettings) -> bool:
+    if not counts and not settings.known.get(name):
+        return False
+    if name in settings.known or name in settings.clusters:
+        return True
+    if settings.fields is not None:
+        return name in settings.fields
+    return is_correctable(counts, sum(counts.values()) + lost, filled)
+
+
+def _reduce_field(
+    name: str, counts: dict[str, int], lost: int, answers: Answers, context: Context, settings: ValueSettings
+) -> tuple[FieldModel, list[ValueQuestion]]:
+    known = dict.fromkeys(settings.known.get(name, ()))
+    spellings = Spellings(counts, known, lost, Comparer(settings))
+    judge = Judge(name, spellings, answers.settled, context, settings)
+    k = settings.clusters.get(name)
+    verdicts = judge.verdicts_for(k, answers.refused) if k else judge.verdicts(answers.refused)
+
+    near = np.concatenate([judge.links.doubted, judge.links.centres, np.flatnonzero(~spellings.is_head)])
+    listed = {*known, *islice(counts, LISTED_CENTRES), *(spellings.values[number] for number in near.tolist())}
+    listed.update(correction.centre for correction in verdicts.variants.values())
+    listed.difference_update(verdicts.variants)
+    centres = {value: counts.get(value, 0) for value in spellings.values if value in listed}
+
+    seen_once = int((spellings.totals == 1).sum()) + lost
+    novelty = Novelty(
+        right_values=float(judge.is_right.sum()) + lost,
+        log_share_seen_once=log_share_seen_once(spellings, judge.is_right),
+        least_count=2 + seen_once // NEW_VALUES_PER_COUNT,
+    )
+    return FieldModel(centres, verdicts.variants, verdicts.witnessed, judge.rates, novelty), verdicts.questions
+
+
+def _obey(model: FieldModel, answers: Answers) -> None:
+    """Make the accepted corrections, also of whatever was on its way to a value now corrected."""
+    accepted = answers.accepted
+    for value, (centre, why) in list(model.variants.items()):
+        if centre in accepted:
+            model.variants[value] = Correction(accepted[centre], why)
+    model.witnessed = [rule._replace(centre=accepted.get(rule.centre, rule.centre)) for rule in model.witnessed]
+    for value, proposal in accepted.items():
+        model.variants[value] = Correction(proposal, "decided in review")
+        model.centres[proposal] = model.centres.get(proposal, 0) + model.centres.pop(value, 0)
+    for value in answers.refused.keys() - model.variants.keys():
+        model.centres.setdefault(value, 0)

@@ -1,6 +1,8 @@
 """What a person is asked about a value, and what they answer."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,54 @@ class ValueDecision:
     value: str
     proposal: str
     accepted: bool
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Where one field's decisions stand."""
+
+    accepted: dict[str, str]
+    """Each value's right spelling, which is not itself corrected."""
+    refused: dict[str, set[str]]
+    """For some values, the spellings that they do not stand for."""
+    settled: set[str]
+    """The values on which the data has no say: protected, corrected by a person, or chosen by one as right."""
+
+    @classmethod
+    def of(cls, field: str, decisions: Sequence[ValueDecision], protected: Collection[str]) -> Self:
+        steps: dict[str, str] = {}
+        refused: dict[str, set[str]] = {}
+        for decision in decisions:
+            value, proposal = decision.value, decision.proposal
+            if decision.field != field or value in protected:
+                continue
+            if decision.accepted:
+                refused.pop(value, None)
+                steps[value] = proposal
+                _break_cycle(steps, value)
+            else:
+                refused.setdefault(value, set()).add(proposal)
+                if steps.get(value) == proposal:
+                    del steps[value]
+        right = {
+            decision.proposal
+            for decision in decisions
+            if decision.field == field and decision.accepted and decision.value == decision.proposal
+        }
+        accepted = {value: _last(steps, value) for value in steps}
+        return cls(accepted, refused, {*protected, *right, *accepted, *accepted.values()})
+
+
+def _break_cycle(steps: dict[str, str], newest: str) -> None:
+    """If the newest correction leads back to its own value, the older one that leaves its proposal gives way."""
+    value = steps[newest]
+    while value in steps and value != newest:
+        value = steps[value]
+    if value == newest:
+        del steps[steps[newest]]
+
+
+def _last(steps: dict[str, str], value: str) -> str:
+    while value in steps:
+        value = steps[value]
+    return value

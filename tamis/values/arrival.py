@@ -1,0 +1,72 @@
+"""Judge values that no summary has counted yet, by the same odds as the reduce step gives a value seen once."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tamis.values.centres import Correction, FieldModel, Novelty
+from tamis.values.comparison import Comparer
+from tamis.values.language import Language
+from tamis.values.links import Links
+from tamis.values.mixture import Evidence, assign
+from tamis.values.neighbours import Neighbours
+from tamis.values.screening import is_wordy
+from tamis.values.settings import ValueSettings
+from tamis.values.slips import may_correct, wording
+from tamis.values.spellings import KNOWN_SIZE
+
+_REMEMBERED = 4_096
+_PAIRS_EACH = 300
+
+
+class Arrivals:
+    def __init__(self, model: FieldModel, novelty: Novelty, known: Sequence[str], settings: ValueSettings) -> None:
+        self._model, self._novelty, self._correct_at = model, novelty, settings.correct_at
+        self._comparer = Comparer(settings, _REMEMBERED)
+        sizes = model.centres | {value: model.centres.get(value, 0) + KNOWN_SIZE for value in known}
+        drawing = (value for value, size in sizes.items() if size >= novelty.least_count)
+        self._centres = sorted(drawing, key=lambda value: (-sizes[value], value))
+        self._sizes = np.array([sizes[value] for value in self._centres], np.float64)
+        self._all = sorted(sizes)
+        readings = [self._comparer.read(value) for value in self._centres]
+        self._neighbours = Neighbours([reading.core for reading in readings])
+        self._by_letters = {reading.letters: number for number, reading in reversed(list(enumerate(readings)))}
+
+    @property
+    def can_draw(self) -> bool:
+        return bool(self._centres)
+
+    @cached_property
+    def _language(self) -> Language:
+        return Language([self._comparer.read(value).text for value in self._all])
+
+    def correct(self, unseen: Sequence[str]) -> dict[str, Correction]:
+        values = [value for value in unseen if is_wordy(value)]
+        if not values or not len(links := self._link(values)):
+            return {}
+        doubted = [self._comparer.read(values[number]).text for number in links.doubted.tolist()]
+        evidence = Evidence(
+            sizes=self._sizes[links.centres],
+            context=np.zeros(len(links)),
+            counts=np.ones(len(doubted), np.int64),
+            log_count_chance=np.full(len(doubted), self._novelty.log_share_seen_once),
+            log_strangers=self._language.log_chance(doubted) + np.log(self._novelty.right_values),
+        )
+        chances = assign(links, self._model.rates, evidence).as_slip
+        return {
+            values[links.spellings[link]]: Correction(self._centres[links.centres[link]], wording(links.slips[link]))
+            for link in np.flatnonzero(chances >= self._correct_at).tolist()
+            if may_correct(links.slips[link], self._sizes[links.centres[link]])
+        }
+
+    def _link(self, values: list[str]) -> Links:
+        readings = [self._comparer.read(value) for value in values]
+        spellings, centres, _ = self._neighbours.find([reading.core for reading in readings], _PAIRS_EACH)
+        pairs = set(zip(spellings.tolist(), centres.tolist(), strict=True))
+        letters = (reading.letters for reading in readings)
+        pairs.update(
+            (number, self._by_letters[text]) for number, text in enumerate(letters) if text in self._by_letters
+        )
+        compared = ((one, other, self._comparer.compare(values[one], self._centres[other])) for one, other in pairs)
+        return Links((one, other, slips) for one, other, slips in compared if slips)

@@ -1,0 +1,133 @@
+"""Explain a spelling as a variant of another: by which slips could one have been written for the other?
+
+>>> from tamis.values.slips import wording
+>>> comparer = Comparer(ValueSettings())
+>>> wording(comparer.compare("Prof. Ngozi Okafro", "Ngozi Okafor"))
+'a title, swapped letters'
+>>> comparer.compare("14 Mill Lane", "12 Mill Lane") is None
+True
+"""
+
+import unicodedata
+from functools import lru_cache
+
+from tamis.text import lexicon
+from tamis.text.keyboard import Keyboard
+from tamis.values.reading import Reader, Reading, marks
+from tamis.values.settings import ValueSettings
+from tamis.values.slips import Kind, Slip, Slips
+from tamis.values.typos import typos
+
+Words = tuple[str, ...]
+
+_WORDS = 300
+
+
+class Comparer:
+    def __init__(self, settings: ValueSettings, remembered: int | None = None) -> None:
+        self.read = lru_cache(remembered)(Reader(settings).read)
+        self.keyboard = Keyboard(settings.layouts)
+
+    def compare(self, variant: str, centre: str) -> Slips | None:
+        """The slips that turn the centre into the variant, or None if the two must be different values."""
+        if marks(variant) != marks(centre):
+            return None
+        ours, theirs = self.read(variant), self.read(centre)
+        if ours.letters == theirs.letters:
+            return _format(variant, centre, ours, theirs)
+        around = _surroundings(ours, theirs)
+        within = None if around is None else self._cores(ours, theirs)
+        by_parts = None if around is None or within is None else around + within
+        if by_parts is not None and not any(slip.kind.changes_words for slip in by_parts):
+            return by_parts or (Slip(Kind.ABBREVIATION),)
+        # A typo in a title, a legal form or a short form hides what the word is, so try the texts as written too.
+        is_plain = ours.written == ours.text and theirs.written == theirs.text
+        if is_plain or _contradict(ours, theirs):
+            return by_parts
+        as_written = typos(ours.written, theirs.written, self.keyboard)
+        return min(filter(None, (by_parts, as_written)), key=len, default=None)
+
+    def _cores(self, ours: Reading, theirs: Reading) -> Slips | None:
+        variant, centre = ours.core, theirs.core
+        if variant == centre:
+            return ()
+        if "".join(variant) == "".join(centre):
+            return (Slip(Kind.SPACING, len(centre)),)
+        if sorted(variant) == sorted(centre):
+            return (Slip(Kind.ORDER, len(centre) - 1),)
+        if len(variant) == len(centre) > 1 and (slips := _shortenings(ours, theirs)):
+            return slips
+        if _is_one_word_more(variant, centre) or _is_one_word_more(centre, variant):
+            return (Slip(Kind.WORD, _WORDS if len(variant) > len(centre) else len(centre)),)
+        return typos(" ".join(variant), " ".join(centre), self.keyboard)
+
+
+def _format(variant: str, centre: str, ours: Reading, theirs: Reading) -> Slips:
+    """Two spellings with the same letters."""
+    slips = []
+    if not (variant.isascii() and centre.isascii()):
+        accents = _accents(variant), _accents(centre)
+        if accents[0] != accents[1]:
+            # Accents get left out, but are seldom put in the place of others.
+            slips.append(Slip(Kind.ACCENTS, crowding=50 if all(accents) and len(accents[0]) == len(accents[1]) else 1))
+    if ours.written != theirs.written and ours.core != theirs.core:
+        slips.append(Slip(Kind.SPACING, len(theirs.core)))
+    return tuple(slips) or (Slip(Kind.STYLE),)
+
+
+def _accents(value: str) -> list[tuple[str, str]]:
+    """The letters that are not plain Latin ones, and the marks, each with the character before it."""
+    text = unicodedata.normalize("NFKD", value.lower())
+    pairs = zip(" " + text, text, strict=False)
+    return [(last, this) for last, this in pairs if unicodedata.combining(this) or this in "æœøđðþłıß"]
+
+
+def _contradict(ours: Reading, theirs: Reading) -> bool:
+    """Whether both have a title, a legal form or a place, and not the same one."""
+    pairs = (ours.title, theirs.title), (ours.legal_form, theirs.legal_form), (ours.place, theirs.place)
+    return any(one and other and one != other for one, other in pairs)
+
+
+def _surroundings(ours: Reading, theirs: Reading) -> Slips | None:
+    """The differences outside the cores. A correction may drop a title or a place, but never adds or replaces one."""
+    if theirs.title not in ((), ours.title) or theirs.place not in ((), ours.place):
+        return None
+    slips = []
+    if ours.title != theirs.title:
+        slips.append(Slip(Kind.TITLE))
+    if ours.is_turned != theirs.is_turned:
+        slips.append(Slip(Kind.TURNED))
+    if ours.legal_form != theirs.legal_form:
+        slips.append(Slip(Kind.OTHER_LEGAL_FORM if ours.legal_form and theirs.legal_form else Kind.LEGAL_FORM))
+    if ours.place != theirs.place:
+        slips.append(Slip(Kind.PLACE))
+    return tuple(slips)
+
+
+def _shortenings(ours: Reading, theirs: Reading) -> Slips | None:
+    """The slips, if every word that differs is a short form of its counterpart and some word does not differ."""
+    slips = []
+    for short, full in zip(ours.core, theirs.core, strict=True):
+        if short == full:
+            continue
+        if len(short) == 1 and full.startswith(short) and full.isalpha() and len(full) > 2:
+            slips.append(Slip(Kind.INITIAL))
+        elif (short in ours.clipped and _abbreviates(short, full)) or (
+            full in theirs.clipped and _abbreviates(full, short)
+        ):
+            slips.append(Slip(Kind.CLIPPED, 3))
+        elif full.startswith(short) and len(full) > len(short) + 2:
+            slips.append(Slip(Kind.SHORTENED, len(full)))
+        else:
+            return None
+    return tuple(slips) if len(slips) < len(ours.core) else None
+
+
+def _abbreviates(short: str, full: str) -> bool:
+    letters = iter(full)
+    return len(short) + 1 < len(full) and short[0] == full[0] and all(letter in letters for letter in short)
+
+
+def _is_one_word_more(longer: Words, shorter: Words) -> bool:
+    places = range(len(longer)) if len(longer) == len(shorter) + 1 else ()
+    return any(longer[:at] + longer[at + 1 :] == shorter and longer[at] not in lexicon.GENERATIONS for at in places)

@@ -1,0 +1,132 @@
+"""Take a spelling apart into the words that say what it names, and what is written around them.
+
+>>> reader = Reader(ValueSettings())
+>>> reader.read("Dr. Okafor, Ngozi").core
+('ngozi', 'okafor')
+>>> reading = reader.read("Harbour Intl. B.V., Delft")
+>>> reading.core, reading.legal_form, reading.place
+(('harbour', 'international'), 'bv', ('delft',))
+>>> marks("Ward 3.5"), marks("C++"), marks("Zone -1"), marks("Zone-1")
+(('3.5',), ('++',), ('-1',), ('1',))
+"""
+
+import re
+from typing import NamedTuple
+
+from tamis.text import lexicon
+from tamis.text.normalise import fold, words
+from tamis.values.settings import ValueSettings
+
+_MARKS = re.compile(
+    r"(?:(?<![\w.])[-−.])?\d+(?:[-.,:/]\d+)*(?:['\"°](?!\w))?"  # A number, with its sign and its unit mark.
+    r"|[+#%<>=±~$¢£¥₠-₿←-⋿■-➿🌀-🫿]+"
+    r"|(?<=\w)[-−*]+(?=$|\))"  # The sign of a grade or a blood group.
+)
+_DOTTED = re.compile(r"(\w{2,})\.")
+_LONGEST_PLACE = 4
+
+
+def marks(value: str) -> tuple[str, ...]:
+    """The numbers and signs of a value, which no correction may change."""
+    return tuple(_MARKS.findall(value if value.isascii() else fold(value)))
+
+
+class Reading(NamedTuple):
+    written: str
+    """All the words, folded."""
+    core: tuple[str, ...]
+    """The words that name the thing, with short forms written out and "Last, First" turned round."""
+    title: tuple[str, ...] = ()
+    legal_form: str = ""
+    place: tuple[str, ...] = ()
+    """What follows a company's legal form, or the region code that follows a town."""
+    is_turned: bool = False
+    clipped: tuple[str, ...] = ()
+    """Words that end in a full stop."""
+
+    @property
+    def letters(self) -> str:
+        return self.written.replace(" ", "")
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.core)
+
+
+class Reader:
+    def __init__(self, settings: ValueSettings) -> None:
+        self._titles = lexicon.TITLES | {"don", "dona"} | {word for title in settings.titles for word in words(title)}
+        self._own = {"".join(words(short)): words(full) for short, full in settings.abbreviations.items()}
+        self._full_forms = {short: [full] for short, full in lexicon.ABBREVIATIONS.items()} | self._own
+        self._telling = self._titles | lexicon.LEGAL_FORMS | lexicon.REGIONS
+
+    def read(self, value: str) -> Reading:
+        parts = words(value)
+        written = " ".join(parts)
+        if self._telling.isdisjoint(parts) and "," not in value and "." not in value and " v" not in written:
+            return Reading(written, self._written_out(parts))
+        clipped = tuple(_DOTTED.findall(fold(value)))
+        parts = self._join_letters(parts)
+        title = self._title(parts, clipped)
+        parts, legal_form, place = self._cut_ending(value, parts[len(title) :])
+        first = words(value.partition(",")[2]) if value.count(",") == 1 and not (legal_form or place) else []
+        is_turned = 0 < len(first) < len(parts) and first[-1] not in lexicon.GENERATIONS
+        if is_turned:
+            parts = parts[-len(first) :] + parts[: -len(first)]
+        return Reading(written, self._written_out(parts), title, legal_form, place, is_turned, clipped)
+
+    def _written_out(self, parts: list[str]) -> tuple[str, ...]:
+        if self._full_forms.keys().isdisjoint(parts):
+            return tuple(parts)
+        if parts[0] == "st" and "st" not in self._own:
+            parts = ["saint", *parts[1:]]
+        return tuple([full for part in parts for full in self._full_forms.get(part, (part,))])
+
+    def _join_letters(self, parts: list[str]) -> list[str]:
+        """Make one word of "b v", and of any other run of letters that spells a legal form or a user's short form."""
+        for start in range(len(parts) - 1):
+            for end in (start + 4, start + 3, start + 2) if len(parts[start]) == 1 else ():
+                joined = "".join(parts[start:end])
+                if len(joined) == end - start <= len(parts) - start and (
+                    joined in lexicon.LEGAL_FORMS or joined in self._own
+                ):
+                    return [*parts[:start], joined, *self._join_letters(parts[end:])]
+        return parts
+
+    def _title(self, parts: list[str], clipped: tuple[str, ...]) -> tuple[str, ...]:
+        """The leading titles. At least two words must be left: "Dr Pepper" is not a Pepper."""
+        count = 0
+        while count < len(parts) - 2 and parts[count] in self._titles:
+            count += 1
+        return tuple(parts[:count])
+
+    def _cut_ending(self, value: str, parts: list[str]) -> tuple[list[str], str, tuple[str, ...]]:
+        """Split into the name, the legal form and the place."""
+        if len(parts) < 2:
+            return parts, "", ()
+        if (
+            parts[-1] in lexicon.REGIONS
+            and _ends_in_code(value, parts[-1])
+            and lexicon.LEGAL_FORMS.isdisjoint(parts[:-1])
+        ):
+            return parts[:-1], "", (parts[-1],)
+        for start, part in enumerate(parts):
+            if part in lexicon.LEGAL_FORMS and start > 0:
+                end = start + 1
+                while end < len(parts) and parts[end] in lexicon.LEGAL_FORMS:
+                    end += 1
+                if end == len(parts) or _is_set_off(value, parts[end:]):
+                    return parts[:start], " ".join(self._written_out(parts[start:end])), tuple(parts[end:])
+        return parts, "", ()
+
+
+def _ends_in_code(value: str, code: str) -> bool:
+    """Whether the last word stands out as a code, by a comma or by its capitals."""
+    head, found, _ = value.rstrip(" .)").rpartition(code.upper())
+    return bool(found) and (head.rstrip().endswith(",") or not head.isupper()) and code not in ("ab", "sa", "nv")
+
+
+def _is_set_off(value: str, ending: list[str]) -> bool:
+    """Whether these last words come after a comma or a bracket, and are few enough to be a place."""
+    cuts = (match.end() for match in re.finditer(r"[,(;]", value))
+    return len(ending) <= _LONGEST_PLACE and any(words(value[cut:]) == ending for cut in cuts)

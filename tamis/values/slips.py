@@ -1,0 +1,75 @@
+"""The ways in which one spelling can differ from another, and what is believed of each before any data is seen."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    """Each kind has a wording and two prior rates, which every field's own data then overrides.
+
+    `slip_rate` is the share of cells that are miswritten in this way. `sibling_rate` is the share of right values
+    that have another right value this far away: Mario beside Maria. The lower their ratio, the more it takes to correct.
+    """
+
+    STYLE = "case or punctuation", 0.02, 1e-6
+    ACCENTS = "accents", 0.01, 0.004
+    SPACING = "spacing", 0.01, 0.004
+    ABBREVIATION = "an abbreviation", 0.02, 1e-5
+    TURNED = "word order", 0.01, 1e-4
+    TITLE = "a title", 0.01, 1e-4
+    PLACE = "a place after the name", 0.005, 0.003
+    LEGAL_FORM = "a legal form added or left out", 0.005, 0.005
+    OTHER_LEGAL_FORM = "another legal form", 0.001, 0.02
+    INITIAL = "an initial", 0.005, 0.02
+    CLIPPED = "a shortened word", 0.005, 0.002
+
+    ORDER = "words in another order", 0.005, 0.005
+    SHORTENED = "a shorter word", 0.001, 0.03
+    WORD = "a word more or less", 0.002, 0.1
+
+    SWAP = "swapped letters", 0.008, 0.001
+    DOUBLING = "a doubled letter", 0.006, 0.01
+    NEAR_KEY = "a neighbouring key", 0.008, 0.004
+    VOWEL = "a wrong vowel", 0.004, 0.02
+    FAR_KEY = "a wrong letter", 0.005, 0.02
+    DROPPED = "a missing letter", 0.012, 0.015
+    ADDED = "an extra letter", 0.008, 0.015
+    ENDING = "another ending", 0.004, 0.05
+    RUN = "several letters in a row", 0.001, 0.05
+
+    def __init__(self, wording: str, slip_rate: float, sibling_rate: float) -> None:
+        self.wording, self.slip_rate, self.sibling_rate = wording, slip_rate, sibling_rate
+        self.index = len(type(self).__members__)
+
+    @property
+    def changes_words(self) -> bool:
+        """Whether the result reads as another name, which an unrelated value might bear by chance."""
+        return self.index >= Kind.ORDER.index
+
+
+class Slip(NamedTuple):
+    kind: Kind
+    ways: float = 1
+    """How many spellings a slip of this kind could have given. The one at hand is taken to be as likely as any."""
+    crowding: float = 1
+    """How much likelier than usual a sibling is here. Short words have more neighbours than long ones."""
+
+
+Slips = tuple[Slip, ...]
+
+HARMLESS = frozenset({Kind.STYLE, Kind.ABBREVIATION, Kind.TURNED, Kind.TITLE})
+"""Differences that never make another value, however often both spellings occur."""
+
+
+STRONG_COUNT = 20
+"""How often a name must have been seen before an initial is taken for it on the counts alone."""
+
+
+def may_correct(slips: Slips, centre_count: float) -> bool:
+    """Whether these slips may be mended without asking, however good the odds. A word more is too often meant."""
+    kinds = {slip.kind for slip in slips}
+    return Kind.WORD not in kinds and (Kind.INITIAL not in kinds or centre_count >= STRONG_COUNT)
+
+
+def wording(slips: Slips) -> str:
+    return ", ".join(dict.fromkeys(slip.kind.wording for slip in slips))

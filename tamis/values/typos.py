@@ -1,0 +1,107 @@
+"""Name the keystrokes that turn a centre into a variant.
+
+>>> keyboard = Keyboard(["qwerty"])
+>>> [slip.kind.name for slip in typos("mnachestr", "manchester", keyboard)]
+['SWAP', 'DROPPED']
+>>> typos("vitamin b", "vitamin c", keyboard) is None
+True
+"""
+
+import re
+from collections.abc import Iterator
+from unicodedata import east_asian_width
+
+from rapidfuzz.distance import OSA, Levenshtein
+
+from tamis.text import lexicon
+from tamis.text.keyboard import Keyboard
+from tamis.values.slips import Kind, Slip, Slips
+
+_VOWELS = frozenset("aeiouyаеиоуыэюяαεηιουω")
+_LETTERS = 25
+_NEIGHBOURS = 5
+_ENDINGS = 8
+_USUAL_WORD = 6
+_SERIES = lexicon.SERIES | lexicon.GENERATIONS | lexicon.TITLES | lexicon.MONTHS.keys() | lexicon.NUMBER_WORDS.keys()
+_ROMAN = re.compile("x{0,3}(ix|iv|v?i{0,3})")
+
+
+def most_typos(length: int) -> int:
+    """How many edits a text of this length can take and still be recognised."""
+    return 0 if length < 3 else 1 if length < 5 else 1 + length // 5
+
+
+def typos(variant: str, centre: str, keyboard: Keyboard) -> Slips | None:
+    """The typos between two folded texts, or None if they are too many or touch what no typo may change."""
+    limit = most_typos(len(centre))
+    if OSA.distance(variant, centre, score_cutoff=limit) > limit:
+        return None
+    slips: dict[object, Slip] = {}
+    previous = -2
+    for at, to, old, new in _edits(variant, centre):
+        meant, typed = _word_at(centre, at), _word_at(variant, to)
+        if _is_deliberate(old, new, meant, typed):
+            return None
+        kind, ways = _classify(centre, at, old, new, keyboard)
+        if at - previous <= 0 and kind not in (Kind.SWAP, Kind.DOUBLING):
+            kind = Kind.RUN
+        previous = at + len(old)
+        crowding = min(max((_USUAL_WORD / max(len(meant), 1)) ** 3, 0.1), 4)
+        # The same wrong letter for the same right one is one fault, such as a broken key, however often it shows.
+        slips.setdefault((old, new) if old and new else (at, to), Slip(kind, ways, crowding))
+    return tuple(slips.values())
+
+
+def _edits(variant: str, centre: str) -> Iterator[tuple[int, int, str, str]]:
+    """Each edit's place in the centre and in the variant, with the text that it removes and adds."""
+    edits = Levenshtein.editops(centre, variant).as_list()
+    index = 0
+    while index < len(edits):
+        tag, at, to = edits[index]
+        index += 1
+        old, new = centre[at : at + 2], variant[to : to + 2]
+        if index < len(edits) and old == new[::-1] and len(old) == 2:
+            next_tag, next_at, next_to = edits[index]
+            if (next_at + (next_tag != "insert"), next_to + (next_tag != "delete")) == (at + 2, to + 2):
+                index += 1
+                yield at, to, old, new
+                continue
+        yield at, to, "" if tag == "insert" else old[0], "" if tag == "delete" else new[0]
+
+
+def _word_at(text: str, at: int) -> str:
+    end = text.find(" ", at)
+    return text[text.rfind(" ", 0, at) + 1 : end if end >= 0 else None]
+
+
+def _is_deliberate(old: str, new: str, meant: str, typed: str) -> bool:
+    """Whether an edit changes a code, a lone letter, a member of a series or an ideograph."""
+    if not (old + new).isascii() and any(east_asian_width(character) == "W" for character in old + new):
+        return True
+    if " " in old + new:
+        return False
+    if len(meant) < 2 or len(typed) < 2 or any(map(str.isdigit, meant)):
+        return True
+    return meant != typed and all(word in _SERIES or _ROMAN.fullmatch(word) for word in (meant, typed))
+
+
+def _classify(centre: str, at: int, old: str, new: str, keyboard: Keyboard) -> tuple[Kind, float]:
+    places = len(centre)
+    before, after = centre[max(at - 1, 0) : at], centre[at + len(old) : at + len(old) + 1]
+    if len(old) == 2:
+        return Kind.SWAP, places
+    if old + new == " ":
+        return Kind.SPACING, places
+    if old + new in (before, after):
+        return Kind.DOUBLING, places
+    if after in ("", " "):
+        return Kind.ENDING, (centre.count(" ") + 1) * (_ENDINGS * 2 if new else 3)
+    if not new:
+        return Kind.DROPPED, places
+    if not old:
+        return Kind.ADDED, places * _LETTERS
+    if old in _VOWELS and new in _VOWELS:
+        return Kind.VOWEL, places * 2
+    if keyboard.steps(old, new) == 1:
+        return Kind.NEAR_KEY, places * _NEIGHBOURS
+    return Kind.FAR_KEY, places * _LETTERS

@@ -1,0 +1,132 @@
+"""From the odds to what is done: correct a spelling, ask about it, or leave it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tamis.values.centres import Correction, Witnessed
+from tamis.values.context import Context
+from tamis.values.kmeans import kmeans
+from tamis.values.mixture import fit
+from tamis.values.review import ValueQuestion
+from tamis.values.settings import ValueSettings
+from tamis.values.slips import Kind, may_correct, wording
+from tamis.values.spellings import Spellings
+
+SUPPORT = 3.0
+"""The log likelihood ratio at which a record's other fields vouch for spelling out its initial."""
+
+CANDIDATES = 5
+_NEGLIGIBLE = 0.01
+
+
+@dataclass
+class Verdicts:
+    variants: dict[str, Correction] = field(default_factory=dict)
+    witnessed: list[Witnessed] = field(default_factory=list)
+    questions: list[ValueQuestion] = field(default_factory=list)
+
+
+class Judge:
+    """Fits one field. `refused` holds, for some values, the proposals that a person turned down."""
+
+    def __init__(
+        self, name: str, spellings: Spellings, settled: Collection[str], context: Context, settings: ValueSettings
+    ) -> None:
+        self._name, self._spellings, self._context, self._settings = name, spellings, context, settings
+        self._settled = settled
+        self.links = spellings.link(settled)
+        self._testimony = context.hear(name, spellings.numbers, self.links)
+        evidence = self._testimony.by_link(len(self.links))
+        self.rates, self._chances, self.is_right = fit(self.links, spellings, evidence)
+        self._evidence = evidence
+
+    def verdicts(self, refused: Mapping[str, Collection[str]]) -> Verdicts:
+        """Judge the spellings from the commonest down, so that a centre's own fate is known before its variants'."""
+        links, verdicts = self.links, Verdicts()
+        doubtful = np.flatnonzero(links.total(self._chances) >= self._settings.review_at)
+        order = np.argsort(-self._spellings.sizes[links.doubted[doubtful]], kind="stable")
+        for group in doubtful[order].tolist():
+            value = self._spellings.values[links.doubted[group]]
+            self._judge(value, links.of(group), refused.get(value, ()), verdicts)
+        return verdicts
+
+    def _judge(self, value: str, links: range, refused: Collection[str], verdicts: Verdicts) -> None:
+        chances: dict[str, float] = {}
+        best_links: dict[str, int] = {}
+        for link in sorted(links, key=lambda link: -self._chances[link]):
+            centre = self._spellings.values[self.links.centres[link]]
+            centre = verdicts.variants[centre].centre if centre in verdicts.variants else centre
+            if centre not in refused and self._chances[link] >= _NEGLIGIBLE:
+                chances[centre] = chances.get(centre, 0) + float(self._chances[link])
+                best_links.setdefault(centre, link)
+        if sum(chances.values()) < self._settings.review_at:
+            return
+        ranked = sorted(chances, key=lambda centre: -chances[centre])
+        link = best_links[ranked[0]]
+        why = self._why(link, verdicts)
+        if chances[ranked[0]] >= self._settings.correct_at and not refused and self._may_correct(link):
+            verdicts.variants[value] = Correction(ranked[0], why)
+        elif refused or not self._witness(value, best_links, verdicts):
+            why += f"; {len(ranked)} values fit" if len(ranked) > 1 else ""
+            verdicts.questions.append(self._question(value, ranked, chances[ranked[0]], why))
+
+    def _why(self, link: int, verdicts: Verdicts) -> str:
+        onward = verdicts.variants.get(self._spellings.values[self.links.centres[link]])
+        parts = f"{wording(self.links.slips[link])}, {onward.why}" if onward else wording(self.links.slips[link])
+        return ", ".join(dict.fromkeys(parts.split(", ")))
+
+    def _may_correct(self, link: int) -> bool:
+        slips = self.links.slips[link]
+        if self._evidence[link] < -1 and any(slip.kind is Kind.INITIAL for slip in slips):
+            return False
+        return may_correct(slips, self._spellings.sizes[self.links.centres[link]])
+
+    def _witness(self, value: str, links: Mapping[str, int], verdicts: Verdicts) -> bool:
+        """Spell an initial out in each record whose other fields point to one centre. True if that settles them all."""
+        vouched: dict[int, list[tuple[str, int]]] = {}
+        for centre, link in links.items():
+            if any(slip.kind is Kind.INITIAL for slip in self.links.slips[link]):
+                for record, witness in self._testimony.vouching(link, SUPPORT):
+                    vouched.setdefault(record, []).append((centre, witness))
+        settled = 0
+        for record, ((centre, witness), *rivals) in vouched.items():
+            if not rivals:
+                name = self._context.witnesses[witness]
+                why = f"{wording(self.links.slips[links[centre]])}; {name} agrees"
+                verdicts.witnessed.append(Witnessed(value, name, self._context.records[record][name], centre, why))
+                settled += self._context.copies[record]
+        return bool(settled >= self._spellings.count(value))
+
+    def _question(self, value: str, centres: list[str], score: float, why: str) -> ValueQuestion:
+        candidates = [(centre, self._spellings.count(centre)) for centre in centres[:CANDIDATES]]
+        return ValueQuestion(self._name, value, candidates, round(min(score, 1), 4), why)
+
+    def verdicts_for(self, k: int, refused: Mapping[str, Collection[str]]) -> Verdicts:
+        """Keep k centres and send every other spelling to the nearest, unless it is ambiguous."""
+        spellings, learned = self._spellings, self.verdicts(refused)
+        is_variant = np.array([value in learned.variants for value in spellings.values])
+        order = np.lexsort((-spellings.totals * self.is_right, is_variant, ~spellings.is_known))
+        start = [spellings.values[number] for number in order[: max(k, spellings.is_known.sum())].tolist()]
+        verdicts = Verdicts(
+            questions=[one for one in learned.questions if len(one.candidates) > 1 and one.value not in start]
+        )
+        kept = {*self._settled, *refused, *(question.value for question in verdicts.questions)}.difference(start)
+        counts = {value: spellings.count(value) for value in spellings.values if value not in kept}
+
+        likeliest = {}
+        if self._settings.distance == "learned":
+            best = self.links.best(self._chances)
+            pairs = zip(self.links.doubted.tolist(), self.links.centres[best].tolist(), strict=True)
+            likeliest = {spellings.values[one]: spellings.values[other] for one, other in pairs}
+            likeliest |= {value: correction.centre for value, correction in learned.variants.items()}
+        fixed = {*self._settled, *refused, *spellings.values[: spellings.is_known.sum()]}
+        for value, nearest in kmeans(counts, start, spellings.keyboard, fixed, likeliest).items():
+            if len(nearest) > 1:
+                verdicts.questions.append(
+                    self._question(value, nearest, 1 / len(nearest), f"{len(nearest)} centres are equally near")
+                )
+            elif nearest and nearest[0] != value:
+                verdicts.variants[value] = Correction(nearest[0], f"the nearest of {len(start)} centres")
+        return verdicts
