@@ -11,12 +11,10 @@ from tamis.errors import TamisError
 from tamis.files.intake import SOURCE, Intake
 from tamis.files.questions import Questions
 from tamis.files.session import Session
-from tamis.files.tables import Tables, standings_of
+from tamis.files.tables import Tables, slices, standings_of
 from tamis.points import UNPLACED
 from tamis.stages import Applied, Decision, Ledger, Models, Records
 from tamis.stages.models import CHANGES
-
-_SLICE_CELLS = 1_000_000
 
 
 def clean_stored(
@@ -81,9 +79,7 @@ def reconsider(
 
 def write_records(ledger: Ledger, records: Records, rows: Ints, tables: Tables, named: bool) -> None:
     """`rows` holds each record's row in the ledger, or -1 where it is superseded and comes out as written."""
-    step = max(1, _SLICE_CELLS // max(1, records.fields.width))
-    for start in range(0, len(rows), step):
-        part = slice(start, start + step)
+    for part in slices(len(rows), records.fields.width):
         fields, places = records.fields[part], np.flatnonzero(rows[part] >= 0)
         live = rows[part][places]
         clusters = np.full(len(rows[part]), UNPLACED)

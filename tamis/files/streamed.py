@@ -57,7 +57,7 @@ def _learn(intake: Intake, session: Session, mappers: int) -> Ints:
 
     with Repeats() as repeats:
         for batch, (summary, hashes) in _mapped(summarise, intake, mappers):
-            learner.summaries.merge(summary.to_json())
+            learner.summaries.merge(summary)
             if hashes is not None:
                 repeats.add(hashes)
             session.progress(f"Reading: {batch.row + batch.chunk.fields.height:,} records")

@@ -1,6 +1,6 @@
 """The shape of each output table. Where the tables go, to files or to frames, is the sink's business."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ Sink = Callable[[Table, pl.DataFrame, pl.Series | None], None]
 """Takes the next rows of a table, and the documents that they are to be laid over."""
 
 SCORE_DIGITS = 4
+_SLICE_CELLS = 500_000
 STANDING = pl.Schema({"_entity": pl.String, "_verdict": pl.String, "_score": pl.Float64})
 _CHANGES = pl.Schema(dict.fromkeys(("record", "field", "original", "corrected", "why"), pl.String))
 _REJECTED = pl.Schema({"line": pl.Int64, "cause": pl.String, "raw": pl.String, "input": pl.String})
@@ -60,17 +61,16 @@ class Tables:
         """The golden records, and how many they are. Without the dedup stage there are none."""
         schema = pl.Schema(dict.fromkeys(columns, pl.String) | {"_entity": pl.String, "_members": pl.Int64})
         entities = ledger.entities() if ledger is not None else np.zeros(0, np.int64)
-        if ledger is None or not len(entities):
-            self._send("entities", schema.to_frame())
-        elif self._sink is not None:
-            golden = ledger.golden(entities)
-            frame = golden.fields.with_columns(_entity=ledger.entity_ids(entities), _members=golden.sizes)
-            documents = None
+        self._send("entities", schema.to_frame())
+        if ledger is None or self._sink is None:
+            return len(entities)
+        for part in slices(len(entities), len(columns)):
+            some = entities[part]
+            golden, documents = ledger.golden(some), None
             if "document" in ledger.store.labels.names:
-                documents = ledger.store.labels.column("document", ledger.members(entities)[0][golden.firsts])
-            self._send(
-                "entities", frame.match_to_schema(schema, missing_columns="insert", extra_columns="ignore"), documents
-            )
+                documents = ledger.store.labels.column("document", ledger.members(some)[0][golden.firsts])
+            frame = golden.fields.with_columns(_entity=ledger.entity_ids(some), _members=golden.sizes)
+            self._send("entities", frame.match_to_schema(schema, missing_columns="insert"), documents)
         return len(entities)
 
     def review(self, reviews: pl.DataFrame) -> None:
@@ -79,6 +79,12 @@ class Tables:
     def _send(self, table: Table, frame: pl.DataFrame, documents: pl.Series | None = None) -> None:
         if self._sink is not None:
             self._sink(table, frame, documents)
+
+
+def slices(height: int, width: int) -> Iterator[slice]:
+    """Tables are made and written a part at a time, so that they add little to the memory that the records take."""
+    step = max(1, _SLICE_CELLS // max(1, width))
+    return (slice(start, start + step) for start in range(0, height, step))
 
 
 def standings_of(ledger: Ledger, rows: Ints) -> pl.DataFrame:
