@@ -1,5 +1,6 @@
 """report.html: whether to trust a run, on one page that needs nothing else. Its size does not grow with the input."""
 
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from tamis.stages.protocol import Json
 from tamis.stages.store import NO_ROW
 from tamis.web.marks import marked
 
-CHANGES_SHOWN = 20
+CHANGES_SHOWN = 15
 ENTITIES_SHOWN = 10
 MERGES_SHOWN = 5
 CLUSTERS_SHOWN = 12
@@ -60,13 +61,14 @@ def _clip(text: str, length: int = 160) -> str:
 
 
 def _changes(outcome: Outcome) -> list[Json]:
-    """The commonest corrections, taken from each field in turn so that no field crowds out the others."""
+    """The commonest corrections, taken from each field and reason in turn so that none crowds out the others."""
     rows = outcome.changes.to_dicts()
-    seen: dict[str, int] = {}
+    seen: Counter[tuple[str, str]] = Counter()
     for row in rows:
-        row["turn"] = seen[row["field"]] = seen.get(row["field"], 0) + 1
+        row["turn"] = seen[row["field"], row["why"]]
+        seen[row["field"], row["why"]] += 1
     shown = sorted(rows, key=lambda row: row["turn"])[:CHANGES_SHOWN]
-    return sorted(shown, key=lambda row: (-outcome.changed[row["field"]], row["field"], row["turn"]))
+    return sorted(shown, key=lambda row: (-outcome.changed[row["field"]], row["field"], -row["count"]))
 
 
 def _fields(outcome: Outcome) -> list[Field]:

@@ -48,7 +48,7 @@ def _placeholders(ledger: Ledger) -> Iterator[str]:
             yield (
                 f"So many records have {_listed(field.placeholders)} in “{field.name}” that it looks like a "
                 "placeholder, and sharing it was not counted as evidence. If it is a real value, take it out of "
-                "that field's placeholders in learned.toml and run again with --config."
+                "that field's placeholders in learned.toml and run again with `--config`."
             )
 
 

@@ -51,7 +51,7 @@ def add_routes(app: web.Application, backend: Backend) -> None:
             web.get("/openapi.json", _file("openapi.json")),
             web.static("/static", STATIC),
             web.post("/check", answering(public.check)),
-            web.get("/records/{key:.+}", answering(public.record)),
+            web.get(r"/records/{key:[\s\S]+}", answering(public.record)),
             web.get("/entities/{id}", answering(public.entity)),
             web.get("/api/status", answering(page.status)),
             web.get("/api/overview", answering(page.overview)),

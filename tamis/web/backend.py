@@ -37,4 +37,4 @@ class Backend(Protocol):
         """Bring the outputs up to date with the decisions."""
 
     async def query(self, name: str, arguments: Json) -> Json:
-        """Answer as `tamis.stages.Views.query` does, for all the records there are."""
+        """Answer as `tamis.stages.query` does, for all the records there are."""

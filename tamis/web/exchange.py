@@ -23,7 +23,7 @@ class TooLargeError(TamisError):
     """The body is past `MAX_BODY_BYTES`."""
 
 
-STATUS_OF = {NotFoundError: 404, TooLargeError: 413, UnavailableError: 503}
+STATUS_OF = {NotFoundError: 404, TooLargeError: 413, UnavailableError: 503, TamisError: 400}
 
 
 def answering(route: Callable[[web.Request], Awaitable[Json]]) -> Handler:
@@ -33,7 +33,8 @@ def answering(route: Callable[[web.Request], Awaitable[Json]]) -> Handler:
         try:
             status, answer = 200, await route(request)
         except TamisError as error:
-            status, answer = STATUS_OF.get(type(error), 400), {"error": str(error)}
+            status = next(status for kind, status in STATUS_OF.items() if isinstance(error, kind))
+            answer = {"error": str(error)}
         return web.Response(body=nested.dumps(answer), status=status, content_type="application/json")
 
     return handler

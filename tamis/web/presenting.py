@@ -25,7 +25,7 @@ async def question(review: Json, backend: Backend) -> Json:
         "abridged": review.get("abridged", False),
         "record": await _side(review["record"], backend),
         "candidate": await _side(review["candidate"], backend),
-        "marks": _marks(review["record_fields"], review["candidate_fields"]),
+        "marks": _marks(review),
     }
 
 
@@ -38,11 +38,12 @@ def flat(view: Json) -> Json:
     return {**view, "fields": flatten(view["fields"])}
 
 
-def _marks(record: dict[str, str], candidate: dict[str, str]) -> list[Json]:
-    rows = []
+def _marks(review: Json) -> list[Json]:
+    """A row for each field that says something. The keys head the columns, so a field that repeats them does not."""
+    record, candidate, rows = review["record_fields"], review["candidate_fields"], []
     for field in record | candidate:
         left, right = record.get(field) or "", candidate.get(field) or ""
-        if left or right:
+        if (left or right) and (left, right) != (review["record"], review["candidate"]):
             left_marks, right_marks = marked(left, right)
             rows.append({"field": field, "record": left_marks, "candidate": right_marks})
     return rows

@@ -10,7 +10,7 @@ const input = h("input", { type: "search", maxLength: 200, ariaLabel: "Search en
 const results = h("div.stack", { ariaLive: "polite" });
 let typingTimer;
 
-input.placeholder = "Search by any words, a record's key or an entity's id";
+input.placeholder = "Search by words, key or entity id";
 input.oninput = () => {
   clearTimeout(typingTimer);
   typingTimer = setTimeout(search, TYPING_MILLISECONDS);

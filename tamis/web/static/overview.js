@@ -9,7 +9,7 @@ const FIGURES = {
   reviews: "Open reviews",
   corrected: "Records corrected",
   decisions: "Decisions",
-  largest_entity: "Records in the largest entity",
+  largest_entity: "Largest entity",
 };
 
 const STREAM_FIGURES = {

@@ -2,9 +2,11 @@
 
 import { bar, counted, entityLink, h, line, marked, score } from "./dom.js";
 
+const FRAME_PIXELS = 340; // The height of what stands above and below the fields.
+
 /** A field's weight as its share of all the evidence: to the right for a match, to the left against. */
 function share(evidence, all) {
-  if (!evidence) return null;
+  if (!evidence) return h("div.share", h("span.muted", "not compared"));
   const sizes = all.map(({ weight }) => Math.abs(weight));
   const size = Math.abs(evidence.weight);
   const percent = Math.round((100 * size) / sizes.reduce((a, b) => a + b));
@@ -16,10 +18,18 @@ function share(evidence, all) {
   );
 }
 
+const isAlike = ({ record, candidate }) => JSON.stringify(record) === JSON.stringify(candidate);
+
+/** Fields keep their order while they fit the screen. Beyond that, no difference may hide below the fold. */
+function inReadingOrder(rows) {
+  const rowPixels = matchMedia("(max-width: 44rem)").matches ? 70 : 42;
+  const fitting = (innerHeight - FRAME_PIXELS) / rowPixels;
+  return rows.length <= fitting ? rows : rows.toSorted((a, b) => isAlike(a) - isAlike(b));
+}
+
 function fieldRow({ field, record, candidate }, all) {
-  const alike = JSON.stringify(record) === JSON.stringify(candidate);
   return h(
-    alike ? "tr.alike" : "tr",
+    isAlike({ record, candidate }) ? "tr.alike" : "tr",
     h("th", { scope: "row" }, field),
     h("td", marked(record)),
     h("td", marked(candidate)),
@@ -59,7 +69,7 @@ export function pairQuestion(review, answer) {
       h("thead", h("tr", h("th", "Field"), sideHeading(record), sideHeading(candidate), h("th", "Share of the score"))),
       h(
         "tbody",
-        review.marks.map((marks) => fieldRow(marks, evidence)),
+        inReadingOrder(review.marks).map((marks) => fieldRow(marks, evidence)),
         (record.member_count !== 1 || candidate.member_count !== 1) &&
           h("tr", h("th", { scope: "row" }, "Already merged with"), others(record), others(candidate), h("td")),
       ),

@@ -9,7 +9,7 @@ import { spellingQuestion } from "./spelling.js";
 const MOST_SKIPPED = 2000; // As many as the server takes.
 const SURPRISE_MILLISECONDS = 800; // A key pressed this soon after a question left by itself was meant for that one.
 
-const page = crypto.getRandomValues(new Uint32Array(2)).join("-");
+const page = (sessionStorage.page ??= crypto.getRandomValues(new Uint32Array(2)).join("-"));
 const [progress, stage, actions] = [h("div.progress"), h("div"), h("div.actions")];
 const past = []; // {review, decisions, earlier} for each answer, and {review} for each skip.
 let skipped = [];

@@ -29,9 +29,9 @@ export function spellingQuestion(review, answer) {
 
   const element = h(
     "section.card.stack",
-    h("div.heading", h("div", h("h1", "Is this a misspelling?"), h("p.muted", review.why))),
-    h("div", h("p.muted", "In the field ", h("strong.value", field)), h("p.asked", value(review.value))),
-    h("div.choices", h("p.muted", "It is the same as"), choices),
+    h("h1", "Is this a misspelling?"),
+    h("div", h("p.muted", "Found in ", h("strong.value", field)), h("p.asked", value(review.value))),
+    h("div.choices", h("p.muted", `It may stand for (${review.why})`), choices),
     h(
       "form.typed",
       { onsubmit: submit },
@@ -41,8 +41,8 @@ export function spellingQuestion(review, answer) {
     ),
   );
   const buttons = [
-    { label: "Same as first", key: "s", run: () => choose(candidates[0].value), look: "primary" },
-    { label: "Different", key: "d", run: keep, look: "contrary" },
+    { label: choices.length > 1 ? "Use the first" : "Correct it", key: "s", run: choices[0].onclick, look: "primary" },
+    { label: "Keep it", key: "d", run: keep, look: "contrary" },
   ];
   const keys = Object.fromEntries(choices.slice(0, 9).map((choice, place) => [place + 1, choice.onclick]));
   keys.t = () => {

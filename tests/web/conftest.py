@@ -1,0 +1,42 @@
+import shutil
+
+import pytest
+
+from tamis.files.review import FolderBackend
+from tests.web.harness import SETTINGS, chromium, clean, people, serving
+
+
+@pytest.fixture(scope="session")
+def cleaned(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cleaned")
+    clean(people(), folder, **SETTINGS)
+    return folder / "out"
+
+
+@pytest.fixture(scope="session")
+def shared_backend(cleaned):
+    """For tests that decide nothing."""
+    return FolderBackend(cleaned)
+
+
+@pytest.fixture
+def reader(shared_backend):
+    with serving(shared_backend) as client:
+        yield client
+
+
+@pytest.fixture
+def out(cleaned, tmp_path):
+    return shutil.copytree(cleaned, tmp_path / "out")
+
+
+@pytest.fixture
+def server(out):
+    with serving(FolderBackend(out)) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
