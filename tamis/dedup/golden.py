@@ -68,7 +68,7 @@ class Golden:
     @cached_property
     def fields(self) -> pl.DataFrame:
         columns = [column.gather(self.provenance[:, place]) for place, column in enumerate(self.members)]
-        return pl.DataFrame(columns, height=len(self.sizes))
+        return pl.DataFrame(columns) if columns else pl.DataFrame(height=len(self.sizes))
 
     @cached_property
     def conflicts(self) -> list[Conflict]:

@@ -60,8 +60,8 @@ class Entities:
         self.sizes = np.zeros(0, np.int64)
         self.lineage = Lineage()
 
-    def recount(self) -> None:
-        self.sizes = np.bincount(self._store["entity"][self._store["live"]])
+    def recount(self, next_entity: int) -> None:
+        self.sizes = np.bincount(self._store["entity"][self._store["live"]], minlength=next_entity)
 
     def is_live(self, entity: int) -> bool:
         return entity < len(self.sizes) and bool(self.sizes[entity])

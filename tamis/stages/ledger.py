@@ -265,7 +265,7 @@ class Ledger:
         self.store.arrivals = counters["arrivals"]
         self.decisions.restore([value for key, value in rest.items() if key.startswith(PairBook.PREFIX)])
         self.census.lineage.restore({key: value for key, value in rest.items() if key.startswith(Lineage.PREFIX)})
-        self.census.recount()
+        self.census.recount(counters["entities"])
         model = self._model.restore(rest)
         self._journalled_model = DedupModel.from_json(model) if model else None
         self._start_engine(self._journalled_model, counters["entities"])

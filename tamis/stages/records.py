@@ -94,7 +94,7 @@ def identity_fields(config: Config) -> set[str]:
 def described(fields: pl.DataFrame, config: Config) -> pl.DataFrame:
     """What the engines see of whole records."""
     hidden = identity_fields(config)
-    return pl.DataFrame([column for column in fields if column.name not in hidden], height=fields.height)
+    return _frame([column for column in fields if column.name not in hidden], fields.height)
 
 
 def flat(document: str | bytes) -> dict[str, str]:
@@ -114,7 +114,11 @@ def tabulated(rows: Sequence[Mapping[str, str]], known: Sequence[str] = (), comp
         taken = set(names)
         fresh = [name for name in present if name not in taken and 0 < len(name) <= _MAX_NAME]
         names += fresh[: max(0, MAX_COMPARED - len(known))]
-    return pl.DataFrame([texts([row.get(name) for row in rows], name) for name in names], height=len(rows))
+    return _frame([texts([row.get(name) for row in rows], name) for name in names], len(rows))
+
+
+def _frame(columns: list[pl.Series], height: int) -> pl.DataFrame:
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
 
 
 def take(fields: pl.DataFrame, rows: Ints) -> pl.DataFrame:
