@@ -59,6 +59,12 @@ class JournalFile:
         with self._explained():
             yield from self._database.execute("SELECT key, value FROM journal")
 
+    def get(self, key: str) -> bytes | None:
+        """The latest value of one key."""
+        with self._explained():
+            found = self._database.execute("SELECT value FROM journal WHERE key = ?", (key,)).fetchone()
+        return None if found is None else bytes(found[0])
+
     def apply(self, journal: Mapping[str, bytes | None], tags: Mapping[str, str] | None = None) -> None:
         """Store changes and tags, all or none. None removes a key."""
         written = ((key, value) for key, value in journal.items() if value is not None)

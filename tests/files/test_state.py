@@ -21,6 +21,7 @@ def test_the_latest_value_of_each_key_survives_reopening(path):
         journal.apply({"changed": b"4", "removed": None, "never there": None}, {"offset": "5"})
     with JournalFile(path) as journal:
         assert dict(journal.entries()) == {"kept": b"1", "changed": b"4"}
+        assert (journal.get("changed"), journal.get("removed")) == (b"4", None)
         assert journal.tags == {"offset": "5"}
 
 
