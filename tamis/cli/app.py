@@ -1,5 +1,7 @@
 """Gather the commands, run one, and turn whatever goes wrong into a sentence and an exit code."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -15,7 +17,12 @@ from tamis.errors import TamisError
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 on success, 1 on unusable input, settings or state, and 2 on a mistyped command."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Imports make many lasting objects. Searching them for cycles, again and again and once more on the way
+        # out, would take a third of a small run's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         application(arguments[0] if arguments else None)(list(arguments), prog_name="tamis")
     except TamisError as error:

@@ -102,8 +102,8 @@ class Intake:
             )
         documents = [_nulls(len(part.ids)) if part.documents is None else part.documents for part in parts]
         return Records(
-            pl.concat([part.fields for part in parts]),
-            pl.concat([part.ids for part in parts]),
+            pl.concat([part.fields for part in parts], rechunk=True),
+            pl.concat([part.ids for part in parts], rechunk=True),
             _joined([part.sources for part in parts]),
             _joined([part.partitions for part in parts]),
             pl.concat(documents) if any(part.documents is not None for part in parts) else None,

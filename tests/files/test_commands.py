@@ -41,7 +41,8 @@ from tamis.cli import main
 try:
     main(["clean", {str(desk.example)!r}, "-o", "out"])
 finally:
-    print("loaded:", *sorted({{"aiohttp", "faust", "kafka", "openpyxl", "pandas", "tamis_services"}} & set(sys.modules)))
+    others = {{"aiohttp", "faust", "kafka", "openpyxl", "pandas", "tamis_services"}}
+    print("loaded:", *sorted(others & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("loaded:\n")
