@@ -8,11 +8,12 @@ Source: V. Yaremenko, "Distributed data clustering CURE algorithm approbation us
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Bools, Floats, Ints
 from tamis.points.representatives import centroids_of, scattered, shrunk
 
 REPRESENTATIVES = 20
 SHRINK = 0.2
+FEWEST_MEMBERS = 5
 NEIGHBOURS_AT_ONCE = 1_000_000
 
 
@@ -39,6 +40,12 @@ def merge_within(points: Floats, weights: Floats, distance: float, count: int, s
         close = close[np.unique(owners[close], return_index=True)[1]]
         joins = coo_array((np.ones(len(close)), (owners[close], others[close])), shape=(len(centroids),) * 2)
         labels = connected_components(joins, directed=False)[1][labels].astype(np.int64)
+
+
+def outliers(labels: Ints, weights: Floats) -> Bools:
+    """The points of clusters that hardly grew: to under five sampled points, and a tenth of the largest cluster."""
+    sizes = np.bincount(labels, weights)
+    return np.asarray(sizes < min(FEWEST_MEMBERS * np.quantile(weights, 0.1), sizes.max() / 10))[labels]
 
 
 def _nearest_of_another(sites: Floats, owners: Ints) -> tuple[Floats, Ints]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tamis.arrays import Ints
 from tamis.points.groups import groups_of, join, separation
-from tamis.points.neighbours import Graph, bridged, links
+from tamis.points.neighbours import ISOLATION, Graph, bridged, links
 from tamis.points.stopping import are_distinct
 
 # A point climbs to a denser one among this many neighbours, so basins stay too small to straddle a border.
@@ -54,7 +54,8 @@ def _basins(graph: Graph) -> Ints:
     rows = np.arange(len(graph.points))
     rank = np.argsort(np.argsort(graph.radii, kind="stable"))
     near = graph.neighbours[:, : min(CLIMB_NEIGHBOURS, (graph.neighbours.shape[1] + 1) // 2)]
-    denser = rank[near] < rank[:, None]
+    within_its_clump = graph.distances[:, : near.shape[1]] < ISOLATION / 2 * graph.spacings[:, None]
+    denser = (rank[near] < rank[:, None]) & within_its_clump
     peaks = np.where(denser.any(axis=1), near[rows, denser.argmax(axis=1)], rows)
     while (peaks[peaks] != peaks).any():
         peaks = peaks[peaks]

@@ -15,7 +15,8 @@ from tamis.points.units import in_units, unit_of
 
 NOISE = -1
 UNPLACED = -2
-SLICE = 1 << 16
+SLICE = 1 << 14
+RIVALS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,4 +87,18 @@ class PointModel:
         ids = np.concatenate([np.full(len(cluster.reaches), cluster.id) for cluster in self.clusters])
         reaches = np.concatenate([cluster.reaches for cluster in self.clusters])
         unit = unit_of(sites)
-        return unit, NearestSite(in_units(sites, unit)), ids, in_units(reaches, unit)
+        sites, reaches = in_units(sites, unit), in_units(reaches, unit)
+        return unit, NearestSite(sites, _certain_within(sites, ids, reaches)), ids, reaches
+
+
+def _certain_within(sites: Floats, ids: Ints, reaches: Floats) -> Floats:
+    """How near a point must be to each representative to be in its cluster, whichever one is in fact the nearest.
+
+    A rival is nearer only to points past half-way to it, and one of the same cluster matters only past its own reach.
+    """
+    from scipy.spatial import KDTree
+
+    distances, rivals = KDTree(sites).query(sites, range(1, min(RIVALS, len(sites)) + 1))
+    harmless = np.maximum(distances / 2, np.where(ids[rivals] == ids[:, None], reaches[rivals], 0.0))
+    unseen = distances[:, -1] / 2 if len(sites) > RIVALS else np.inf
+    return np.asarray(np.minimum(np.minimum(harmless.min(axis=1), reaches), unseen) * (1 - 1e-9))

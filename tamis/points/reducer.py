@@ -1,107 +1,112 @@
 """Turn a merged summary into a model: cluster its points, set the noise aside, pick representatives, keep the ids."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from tamis.arrays import Bools, Floats, Ints
+from tamis.arrays import Floats, Ints
 from tamis.points import cure
 from tamis.points.groups import members_of
 from tamis.points.merging import merge_by_density
-from tamis.points.model import Cluster, PointModel
-from tamis.points.neighbours import Graph, graph_of
+from tamis.points.model import NOISE, Cluster, PointModel
+from tamis.points.neighbours import graph_of
 from tamis.points.noise import find_noise
 from tamis.points.representatives import centroids_of, covering, reaches_of, scattered, shrunk
 from tamis.points.settings import PointSettings
 from tamis.points.summary import PointSummary
 from tamis.points.units import from_units, in_units, unit_of
 
-# Under the paper's rule a cluster is noise if it has fewer sampled points than this, and under a twentieth of the weight.
-FEWEST_MEMBERS = 5
+
+@dataclass(frozen=True)
+class _Clustering:
+    labels: Ints
+    """For each sampled point, a cluster from 0 up, or NOISE."""
+    centroids: Floats
+    representatives: Floats
+    owners: Ints
+    reaches: Floats
 
 
 def reduce(summary: PointSummary, settings: PointSettings, previous: PointModel | None = None) -> PointModel:
     """Cluster a summary. A cluster keeps the id of the one in `previous` with which it shares most points."""
-    if previous is None:
-        previous = PointModel.empty(settings)
+    if previous is None or previous.fields != settings.fields:
+        previous = PointModel(settings.fields, (), previous.next_id if previous else 0)
     sample, weights = summary.sample()
     if not len(sample):
         return PointModel(settings.fields, (), previous.next_id)
-    if settings.half_life is None:
-        weights = weights * (max(summary.count, len(sample)) / weights.sum())
+
     unit = unit_of(sample)
     points = in_units(sample, unit)
+    if settings.merge_distance is None:
+        found = _by_density(points, weights, settings)
+    else:
+        found = _by_distance(points, weights, settings, settings.merge_distance / unit)
 
-    labels, noise, spacings = _cluster(points, weights, settings, unit)
-    strays = points[noise]
-    sample, points, weights, spacings = (column[~noise] for column in (sample, points, weights, spacings))
-    labels = np.unique(labels[~noise], return_inverse=True)[1]
-    if not len(labels):
-        return PointModel(settings.fields, (), previous.next_id)
-    centroids = centroids_of(points, weights, labels)
-    sites, owners = _representatives(points, labels, centroids, spacings, strays, settings)
-    reaches = reaches_of(sites, points, spacings, strays)
-    if settings.merge_distance is not None:
-        reaches = np.maximum(reaches, settings.merge_distance / unit)
-    ids, next_id = _ids(
-        sample, weights, labels, previous if previous.fields == settings.fields else None, previous.next_id
+    kept = found.labels != NOISE
+    sizes = np.bincount(found.labels[kept], weights[kept])
+    ids = _ids(found.labels[kept], previous.apply(sample[kept]), weights[kept], previous.next_id)
+    if settings.half_life is None:  # The number of points is known exactly; the weights only estimate it.
+        sizes *= max(summary.count, len(sample)) / weights.sum()
+    centroids, sites, reaches = (
+        from_units(each, unit) for each in (found.centroids, found.representatives, found.reaches)
     )
-
-    clusters = []
-    for id_, centroid, members, own in zip(ids, centroids, members_of(labels), members_of(owners), strict=True):
-        shape = (from_units(values, unit) for values in (centroid, sites[own], reaches[own]))
-        clusters.append(Cluster(id_, round(weights[members].sum()), *shape))
-    return PointModel(settings.fields, tuple(sorted(clusters, key=lambda cluster: cluster.id)), next_id)
-
-
-def _cluster(points: Floats, weights: Floats, settings: PointSettings, unit: float) -> tuple[Ints, Bools, Floats]:
-    """Each point's label, whether it is noise, and the spacing of the points around it."""
-    if settings.merge_distance is not None:
-        labels = cure.merge_within(points, weights, settings.merge_distance / unit, *_cure_settings(settings))
-        small = np.bincount(labels, weights) < min(FEWEST_MEMBERS * np.quantile(weights, 0.1), weights.sum() / 20)
-        return labels, small[labels], np.zeros(len(points))
-    if len(points) == 1:
-        return np.zeros(1, np.int64), np.zeros(1, np.bool_), np.zeros(1)
-    graph = graph_of(points, weights, settings.clusters)
-    labels = merge_by_density(graph, None)
-    noise = find_noise(graph, labels)
-    if settings.clusters is not None:
-        # A sparse cluster that must join a dense one to make up the number does not become noise by that.
-        labels = merge_by_density(graph, settings.clusters)
-        noise &= find_noise(graph, labels)
-    return labels, noise, graph.spacings
+    clusters = [
+        Cluster(ids[label], round(sizes[label]), centroids[label], sites[own], reaches[own])
+        for label, own in enumerate(members_of(found.owners))
+    ]
+    clusters.sort(key=lambda cluster: cluster.id)
+    return PointModel(settings.fields, tuple(clusters), max(previous.next_id, clusters[-1].id + 1))
 
 
-def _cure_settings(settings: PointSettings) -> tuple[int, float]:
-    return settings.representatives or cure.REPRESENTATIVES, cure.SHRINK if settings.shrink is None else settings.shrink
+def _by_density(points: Floats, weights: Floats, settings: PointSettings) -> _Clustering:
+    labels, spacings = np.zeros(len(points), np.int64), np.zeros(len(points))
+    if len(points) > 1:
+        graph = graph_of(points, weights, settings.clusters)
+        labels, spacings = merge_by_density(graph, None), graph.spacings
+        noise = find_noise(graph, labels)
+        if settings.clusters not in (None, labels.max() + 1):
+            labels = merge_by_density(graph, settings.clusters)
+            # A sparse cluster does not become noise by having to join a dense one to make up the number.
+            noise &= find_noise(graph, labels)
+        labels[noise] = NOISE
+    return _represented(points, weights, labels, spacings, settings.representatives, settings.shrink or 0.0)
 
 
-def _representatives(
-    points: Floats, labels: Ints, centroids: Floats, spacings: Floats, noise: Floats, settings: PointSettings
-) -> tuple[Floats, Ints]:
-    """The representatives of all clusters, and the label of each."""
-    count, shrink = settings.representatives, settings.shrink or 0.0
-    if settings.merge_distance is not None:
-        count, shrink = _cure_settings(settings)
-    rows = (
-        covering(points, labels, centroids, spacings, noise)
-        if count is None
-        else scattered(points, labels, centroids, count)
-    )
-    return shrunk(points[rows], centroids[labels[rows]], shrink), labels[rows]
+def _by_distance(points: Floats, weights: Floats, settings: PointSettings, distance: float) -> _Clustering:
+    count = settings.representatives or cure.REPRESENTATIVES
+    shrink = cure.SHRINK if settings.shrink is None else settings.shrink
+    labels = cure.merge_within(points, weights, distance, count, shrink)
+    labels[cure.outliers(labels, weights)] = NOISE
+    found = _represented(points, weights, labels, np.zeros(len(points)), count, shrink)
+    return replace(found, reaches=np.maximum(found.reaches, distance))
 
 
-def _ids(
-    sample: Floats, weights: Floats, labels: Ints, previous: PointModel | None, next_id: int
-) -> tuple[list[int], int]:
-    """An id for each label, and the next free one. The largest overlaps are matched first; new ids go by size."""
-    inherited: dict[int, int] = {}
-    if previous is not None:
-        before = previous.apply(sample)
-        known = before >= 0
-        pairs, pair = np.unique(np.column_stack([labels, before])[known], axis=0, return_inverse=True)
-        for label, id_ in pairs[np.argsort(-np.bincount(pair, weights[known]), kind="stable")].tolist():
-            if label not in inherited and id_ not in inherited.values():
-                inherited[label] = id_
-    for label in np.argsort(-np.bincount(labels, weights), kind="stable").tolist():
-        if label not in inherited:
-            inherited[label], next_id = next_id, next_id + 1
-    return [inherited[label] for label in range(len(inherited))], next_id
+def _represented(
+    points: Floats, weights: Floats, labels: Ints, spacings: Floats, count: int | None, shrink: float
+) -> _Clustering:
+    """Number the clusters without gaps, and give each `count` representatives, or as many as it needs."""
+    kept = labels != NOISE
+    members, noise, spacings = points[kept], points[~kept], spacings[kept]
+    owners = labels[kept] = np.unique(labels[kept], return_inverse=True)[1]
+    centroids = centroids_of(members, weights[kept], owners)
+    if count is None:
+        rows = covering(members, owners, centroids, spacings, noise)
+    else:
+        rows = scattered(members, owners, centroids, count)
+    sites = shrunk(members[rows], centroids[owners[rows]], shrink)
+    return _Clustering(labels, centroids, sites, owners[rows], reaches_of(sites, members, spacings, noise))
+
+
+def _ids(labels: Ints, before: Ints, weights: Floats, next_id: int) -> dict[int, int]:
+    """An id for each label. The largest overlaps with the ids `before` are matched first; new ids go by size."""
+    ids: dict[int, int] = {}
+    taken: set[int] = set()
+    known = before >= 0
+    pairs, pair = np.unique(labels[known] * next_id + before[known], return_inverse=True)
+    for overlap in pairs[np.argsort(-np.bincount(pair, weights[known]), kind="stable")].tolist():
+        label, earlier = divmod(overlap, next_id)
+        if label not in ids and earlier not in taken:
+            ids[label] = earlier
+            taken.add(earlier)
+    new = [label for label in np.argsort(-np.bincount(labels, weights), kind="stable").tolist() if label not in ids]
+    return ids | {label: next_id + rank for rank, label in enumerate(new)}

@@ -10,7 +10,7 @@ from tamis.points.nearest import NearestSite
 USUAL = 20
 COVER = 2.5
 # A representative reaches this many spacings past its members, for the points that the sample left out.
-MARGIN = 1.0
+MARGIN = 2.0
 REPAIR_ROUNDS = 5
 
 
@@ -37,7 +37,7 @@ def shrunk(points: Floats, centroids: Floats, shrink: float) -> Floats:
 
 
 def covering(points: Floats, labels: Ints, centroids: Floats, spacings: Floats, noise: Floats) -> Ints:
-    """The rows of as many representatives as the shapes need: more along a border with another cluster or with noise."""
+    """The rows of as many representatives as the shapes need: more along borders with other clusters and noise."""
     rows = scattered(points, labels, centroids, USUAL, COVER * spacings)
     for _ in range(REPAIR_ROUNDS):
         tree = NearestSite(points[rows])

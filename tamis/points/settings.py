@@ -25,7 +25,7 @@ class PointSettings(Section):
     """The most representatives a cluster has. By default as many as its shape needs, or 20 with `merge_distance`."""
 
     shrink: float | None = Field(default=None, ge=0, le=1)
-    """The share of the way to the centroid that representatives are moved. By default 0, or 0.2 with `merge_distance`."""
+    """How far representatives move towards their centroid, from 0 to 1. By default 0, or 0.2 with `merge_distance`."""
 
     half_life: float | None = Field(default=None, ge=1, allow_inf_nan=False)
     """A point counts half once this many more have arrived, so that the model follows drift. By default none fades."""

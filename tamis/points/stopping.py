@@ -1,7 +1,7 @@
 """Are two touching groups two clusters? This decides the number of clusters when none is given.
 
 Any of three signs keeps them apart: a gap, a weak border, or a valley between two round heaps. The thresholds were
-fitted on two collections of 2-D and 3-D shapes; each sits in the middle of a range over which quality is flat.
+fitted on public and generated sets of shapes, and rounded.
 """
 
 import math
@@ -61,5 +61,5 @@ def _valley(graph: Graph, one: Group, other: Group) -> float:
 
 def _spread(points: Floats, weights: Floats) -> float:
     """The root of the mean squared distance from the centre."""
-    offsets = points - np.average(points, axis=0, weights=weights)
-    return math.sqrt(np.average((offsets**2).sum(axis=1), weights=weights))
+    shares = weights / weights.sum()
+    return math.sqrt((shares @ (points - shares @ points) ** 2).sum())

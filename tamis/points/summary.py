@@ -3,7 +3,7 @@
 CURE starts from a random sample. Here each point draws its lot from a hash of its coordinates, its priority is
 its weight divided by that lot, and a summary holds the points of highest priority. So summaries of distinct points
 merge to the same sample however the input was ordered or divided, a retraction finds exactly the point it
-undoes, and a place that occurs often is all but sure to be held. Adding costs O(log n) a point.
+undoes, and a place that occurs often is all but sure to be held. Adding costs O(1) a point once it is full.
 
 The sampling scheme is known as priority sampling: a point that outlasts a threshold stands for that much weight.
 """
@@ -13,17 +13,15 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tamis.arrays import Array, Floats, Ints
 from tamis.errors import TamisError
 from tamis.points.coordinates import usable
+from tamis.points.lots import Keys, could_pass, keys_of, lots_of
 from tamis.points.settings import PointSettings
 
-Keys = NDArray[np.uint64]
-
 # Large batches are taken in slices that fit the processor's cache.
-SLICE = 1 << 16
+SLICE = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,9 @@ class PointSummary:
 
     def __init__(self, settings: PointSettings) -> None:
         self._settings = settings
-        self._entries = _entries(np.empty((0, len(settings.fields))), np.empty(0), sign=1)
+        self._entries = _entries(np.empty(0, np.uint64), np.empty((0, len(settings.fields))), np.empty(0), sign=1)
         self._arrived = 0
+        self._highest_threshold = 1.0
         self.count = 0
         """Points added less points retracted."""
 
@@ -62,17 +61,19 @@ class PointSummary:
     def add(self, points: Floats) -> None:
         for start in range(0, len(points), SLICE):
             part = _usable_rows(points[start : start + SLICE])
-            ages = np.arange(len(part))[::-1]
-            self._absorb(_entries(part, self._left_after(ages), sign=1), len(part), len(part))
+            keys = keys_of(part)
+            rows = self._contenders(keys)
+            weights = self._left_after(len(part) - 1 - rows)
+            self._absorb(_entries(keys[rows], part[rows], weights, sign=1), len(part), len(part))
 
     def retract(self, points: Floats) -> None:
         """Take back points that were added, to this summary or to one that it will be merged with."""
         part = _usable_rows(points)
-        self._absorb(_entries(part, np.ones(len(part)), sign=-1), 0, -len(part))
+        self._absorb(_entries(keys_of(part), np.zeros_like(part), np.ones(len(part)), sign=-1), 0, -len(part))
 
     def merge(self, other: "PointSummary") -> None:
         """Take in another summary, whose points count as having arrived after those here."""
-        self._absorb(other._entries, other._arrived, other.count)
+        self._absorb(other._entries, other._arrived, other.count, other._highest_threshold)
 
     def sample(self) -> tuple[Floats, Floats]:
         """The distinct points held, in an order that depends on them alone, and how many points each stands for."""
@@ -88,12 +89,14 @@ class PointSummary:
             "settings": self._settings.model_dump(mode="json"),
             "arrived": self._arrived,
             "count": self.count,
+            "threshold": self._highest_threshold,
         } | packed
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:
         summary = cls(PointSettings.model_validate(document["settings"]))
         summary._arrived, summary.count = document["arrived"], document["count"]
+        summary._highest_threshold = document["threshold"]
         columns = {
             name: np.frombuffer(base64.b64decode(document[name]), like.dtype.newbyteorder("<")).astype(like.dtype)
             for name, like in summary._entries.columns().items()
@@ -102,13 +105,21 @@ class PointSummary:
         summary._entries = _Entries(**columns)
         return summary
 
+    def _contenders(self, keys: Keys) -> Ints:
+        """The rows of the new points that stand a chance, which is few of them once the summary is full."""
+        held = self._entries
+        if len(self) < self._settings.summary_size:
+            return np.arange(len(keys))
+        threshold = float(held.floors.min() * self._left_after(len(keys)))
+        return np.flatnonzero(could_pass(keys, held.keys, held.weights, threshold))
+
     def _left_after(self, arrivals: Ints | int) -> Floats:
         """The share of a point's weight that is left once so many more have arrived."""
         if self._settings.half_life is None:
             return np.ones(np.shape(arrivals))
         return np.exp2(-np.asarray(arrivals) / self._settings.half_life)
 
-    def _absorb(self, newer: _Entries, arrived: int, count: int) -> None:
+    def _absorb(self, newer: _Entries, arrived: int, count: int, threshold: float = 1.0) -> None:
         older, left = self._entries, self._left_after(arrived)
         if newer.points.shape[1] != older.points.shape[1]:
             raise TamisError(
@@ -116,32 +127,20 @@ class PointSummary:
                 "Give every run and service that shares this state the same points.fields."
             )
         faded = replace(older, weights=older.weights * left, floors=older.floors * left)
-        self._entries = _trimmed(_joined(faded, newer), self._settings.summary_size)
+        highest = max(threshold, self._highest_threshold * float(left))
+        self._entries, threshold = _trimmed(_joined(faded, newer), self._settings.summary_size, highest)
+        self._highest_threshold = max(highest, threshold)
         self._arrived += arrived
         self.count += count
 
 
 def _usable_rows(points: Floats) -> Floats:
     kept = usable(points)
-    # Adding zero turns -0.0 into 0.0, so that equal points have equal bits.
-    return np.asarray(points if kept.all() else points[kept], np.float64) + 0.0
+    return points if kept.all() else points[kept]
 
 
-def _entries(points: Floats, weights: Floats, sign: int) -> _Entries:
-    count = len(points)
-    kept = points if sign > 0 else np.zeros_like(points)
-    return _Entries(_hashes(points), kept, np.full(count, sign, np.int64), weights, np.zeros(count))
-
-
-def _hashes(points: Floats) -> Keys:
-    """Fold each coordinate's bits in with SplitMix64's mixing steps. Stored summaries depend on these values."""
-    keys = np.zeros(len(points), np.uint64)
-    for column in points.T:
-        keys += column.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        keys = (keys ^ (keys >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-        keys = (keys ^ (keys >> 27)) * np.uint64(0x94D049BB133111EB)
-        keys ^= keys >> 31
-    return keys
+def _entries(keys: Keys, points: Floats, weights: Floats, sign: int) -> _Entries:
+    return _Entries(keys, points + 0.0, np.full(len(keys), sign, np.int64), weights, np.zeros(len(keys)))
 
 
 def _joined(older: _Entries, newer: _Entries) -> _Entries:
@@ -160,12 +159,13 @@ def _joined(older: _Entries, newer: _Entries) -> _Entries:
     return _Entries(keys[live], both.points.take(source[live], axis=0), counts[live], weights * share, floors[live])
 
 
-def _trimmed(entries: _Entries, size: int) -> _Entries:
-    """Keep the `size` highest priorities. The threshold is never below 1, so a faded point leaves as its weight goes."""
-    lots = ((entries.keys >> 12) + 0.5) / 2.0**52
-    priorities = entries.weights / lots
+def _trimmed(entries: _Entries, size: int, highest_threshold: float) -> tuple[_Entries, float]:
+    """Keep the `size` highest priorities. The threshold is never below 1, so points leave as they fade."""
+    priorities = entries.weights / lots_of(entries.keys)
+    # These retractions are of points that the sample passed over. Left in, they would keep new points out.
+    priorities[(entries.counts < 0) & (priorities <= highest_threshold)] = 0
     threshold = 1.0
     if len(priorities) > size:
         threshold = max(threshold, float(np.partition(priorities, -size - 1)[-size - 1]))
     kept = entries.take(np.flatnonzero(priorities > threshold))
-    return replace(kept, floors=np.maximum(kept.floors, threshold))
+    return replace(kept, floors=np.maximum(kept.floors, threshold)), threshold
