@@ -9,15 +9,15 @@ from tamis.values.centres import Correction, FieldModel, Novelty
 from tamis.values.comparison import Comparer
 from tamis.values.language import Language
 from tamis.values.links import Links
-from tamis.values.mixture import Evidence, assign
 from tamis.values.neighbours import Neighbours
+from tamis.values.odds import Evidence, Odds
 from tamis.values.screening import is_wordy
 from tamis.values.settings import ValueSettings
 from tamis.values.slips import may_correct, wording
 from tamis.values.spellings import KNOWN_SIZE
 
 _REMEMBERED = 4_096
-_PAIRS_EACH = 300
+_PAIRS_EACH = 100
 
 
 class Arrivals:
@@ -30,12 +30,15 @@ class Arrivals:
         self._sizes = np.array([sizes[value] for value in self._centres], np.float64)
         self._all = sorted(sizes)
         readings = [self._comparer.read(value) for value in self._centres]
-        self._neighbours = Neighbours([reading.core for reading in readings])
         self._by_letters = {reading.letters: number for number, reading in reversed(list(enumerate(readings)))}
 
     @property
     def can_draw(self) -> bool:
         return bool(self._centres)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours([self._comparer.read(value) for value in self._centres])
 
     @cached_property
     def _language(self) -> Language:
@@ -47,13 +50,12 @@ class Arrivals:
             return {}
         doubted = [self._comparer.read(values[number]).text for number in links.doubted.tolist()]
         evidence = Evidence(
-            sizes=self._sizes[links.centres],
-            context=np.zeros(len(links)),
             counts=np.ones(len(doubted), np.int64),
-            log_count_chance=np.full(len(doubted), self._novelty.log_share_seen_once),
-            log_strangers=self._language.log_chance(doubted) + np.log(self._novelty.right_values),
+            count_chance=np.full(len(doubted), self._novelty.share_seen_once),
+            strangers=np.exp(self._language.log_chance(doubted)) * self._novelty.right_values,
+            sizes=self._sizes[links.centres],
         )
-        chances = assign(links, self._model.rates, evidence).as_slip
+        chances, _ = Odds(links, self._model.rates, evidence).assign(self._model.rates.variety)
         return {
             values[links.spellings[link]]: Correction(self._centres[links.centres[link]], wording(links.slips[link]))
             for link in np.flatnonzero(chances >= self._correct_at).tolist()
@@ -62,7 +64,7 @@ class Arrivals:
 
     def _link(self, values: list[str]) -> Links:
         readings = [self._comparer.read(value) for value in values]
-        spellings, centres, _ = self._neighbours.find([reading.core for reading in readings], _PAIRS_EACH)
+        spellings, centres, _ = self._neighbours.find(readings, _PAIRS_EACH)
         pairs = set(zip(spellings.tolist(), centres.tolist(), strict=True))
         letters = (reading.letters for reading in readings)
         pairs.update(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from tamis.values.mixture import Rates
+from tamis.values.odds import Rates
 
 
 class Correction(NamedTuple):
@@ -27,7 +27,7 @@ class Novelty:
     """How readily a field brings forth right values that have not been seen."""
 
     right_values: float
-    log_share_seen_once: float
+    share_seen_once: float
     least_count: int
     """A centre with a lower count draws no unseen value."""
 

@@ -57,9 +57,11 @@ class Comparer:
             return (Slip(Kind.ORDER, len(centre) - 1),)
         if len(variant) == len(centre) > 1 and (slips := _shortenings(ours, theirs)):
             return slips
-        if _is_one_word_more(variant, centre) or _is_one_word_more(centre, variant):
+        if ours.legal_form == theirs.legal_form and (
+            _is_one_word_more(variant, centre) or _is_one_word_more(centre, variant)
+        ):
             return (Slip(Kind.WORD, _WORDS if len(variant) > len(centre) else len(centre)),)
-        return typos(" ".join(variant), " ".join(centre), self.keyboard)
+        return typos(ours.text, theirs.text, self.keyboard)
 
 
 def _format(variant: str, centre: str, ours: Reading, theirs: Reading) -> Slips:

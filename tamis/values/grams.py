@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tamis.arrays import Array, Ints
+from tamis.arrays import Array, Floats, Ints
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 """The multiplier of the polynomial hashes. It is odd, so no character is ever shifted out."""
@@ -31,6 +31,13 @@ def deletions(texts: Sequence[str]) -> tuple[Array, Ints]:
     kept, moved = points * powers[places] * BASE, points * powers[places]
     before, through = np.cumsum(kept) - kept, np.cumsum(moved)
     return before - before[starts] + through[ends][owners] - through, owners
+
+
+def digits(texts: Sequence[str]) -> Floats:
+    """A checksum of each text's digits: texts that differ in it hold different numbers."""
+    points, owners, _ = characters(texts)
+    places = np.flatnonzero((points >= ord("0")) & (points <= ord("9")))
+    return np.bincount(owners[places], (points[places] - 47.0) ** 5, len(texts)).astype(np.float64)
 
 
 def spans(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:

@@ -1,14 +1,17 @@
 """Links: the pairs of a spelling and a centre that some slips could explain, as arrays."""
 
-from collections.abc import Iterable, Sequence
-from math import log
+from collections.abc import Iterable
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
-from tamis.values.slips import HARMLESS, Kind, Slips
+from tamis.arrays import Array, Bools, Floats, Ints
+from tamis.values.slips import Kind, Slips
 
 KINDS = tuple(Kind)
+
+RISKY = np.array([not kind.is_harmless for kind in KINDS])
+TYPOS = np.array([kind.is_typo for kind in KINDS])
+_CHANGING = np.array([kind.changes_words for kind in KINDS])
 
 
 class Links:
@@ -18,38 +21,39 @@ class Links:
         ordered = sorted(found, key=lambda link: link[:2])
         self.spellings: Ints = np.array([link[0] for link in ordered], np.int64)
         self.centres: Ints = np.array([link[1] for link in ordered], np.int64)
-        self.slips: Sequence[Slips] = [link[2] for link in ordered]
+        self.slips = [link[2] for link in ordered]
         self.doubted, self._starts, self.groups = np.unique(self.spellings, return_index=True, return_inverse=True)
 
-        flat = [
-            (link, slip.kind.index, log(slip.ways), log(slip.crowding))
-            for link, slips in enumerate(self.slips)
-            for slip in slips
-        ]
-        table = np.array(flat, np.float64).reshape(-1, 4)
-        owners, kinds = table[:, 0].astype(np.int64), table[:, 1].astype(np.int64)
-        cells = np.bincount(owners * len(KINDS) + kinds, minlength=len(self) * len(KINDS))
-        self.kinds = cells.reshape(len(self), len(KINDS)).astype(np.float32)
-        """How many slips of each kind each link takes."""
-        self.log_ways = np.bincount(owners, table[:, 2], len(self))
-        self.log_crowding = np.bincount(owners, table[:, 3], len(self))
-        self.is_harmless = ~self.kinds[:, _RISKY].any(axis=1)
-        self.changes_words = self.kinds[:, _CHANGING].any(axis=1)
+        every = [slip for slips in self.slips for slip in slips]
+        self.owners = np.repeat(np.arange(len(self)), [len(slips) for slips in self.slips])
+        self.kinds: Ints = np.array([slip.kind.index for slip in every], np.int64)
+        """The slips of all links in a row: the link that each belongs to, and its kind."""
+
+        self.log_ways = self.over_slips(np.log([slip.ways for slip in every]))
+        self.log_crowding = self.over_slips(np.log([slip.crowding for slip in every]))
+        self.is_harmless: Bools = self.over_slips(RISKY[self.kinds]) == 0
+        self.changes_words: Bools = self.over_slips(_CHANGING[self.kinds]) > 0
+        self.typos = self.over_slips(TYPOS[self.kinds])
+        endings = {"": 0}
+        inflections = (slips[0].endings if len(slips) == 1 else "" for slips in self.slips)
+        self.endings: Ints = np.array([endings.setdefault(pair, len(endings)) for pair in inflections], np.int64)
+        """Links that differ only by the same pair of word endings share a number above 0."""
 
     def __len__(self) -> int:
         return len(self.slips)
 
-    def total(self, values: Floats) -> Floats:
+    def over_slips(self, values: Array) -> Floats:
+        """Sum over the slips of each link."""
+        return np.bincount(self.owners, values, len(self)).astype(np.float64)
+
+    def total(self, values: Array) -> Floats:
         """Sum over the links of each doubted spelling."""
         return np.bincount(self.groups, values, len(self.doubted)).astype(np.float64)
 
     def best(self, values: Floats) -> Ints:
-        """The link of each doubted spelling with the highest value; on a tie, that to the commoner centre."""
-        return np.lexsort((-values, self.groups))[self._starts]
+        """The link of each doubted spelling with the highest value; on a tie, the first."""
+        highest = np.flatnonzero(values == np.maximum.reduceat(values, self._starts)[self.groups])
+        return highest[np.searchsorted(highest, self._starts)]
 
     def of(self, group: int) -> range:
         return range(self._starts[group], self._starts[group + 1] if group + 1 < len(self._starts) else len(self))
-
-
-_RISKY = np.array([kind not in HARMLESS for kind in KINDS])
-_CHANGING = np.array([kind.changes_words for kind in KINDS])

@@ -1,166 +1,148 @@
-"""K-means with soft assignments: fit a field's rates and its centres together.
+"""K-means with soft assignments (EM): fit a field's rates and its centres together.
 
 Each round assigns every spelling to its candidate centres by the odds (map), then recomputes which spellings are
 centres, their counts, and the rates of each story (reduce). It stops when no assignment moves. In a field without
-errors the rates of slips fall towards zero, and with them the will to correct anything.
+errors the rates of slips fall towards zero, and with them the will to correct anything. No spelling is evidence for
+itself: each is judged by what the others show.
 """
-
-from dataclasses import dataclass, replace
-from typing import Any, Self
 
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.values.links import Links
-from tamis.values.odds import SIBLINGS, SLIPS, Story, log_recurrence
+from tamis.values.links import KINDS, RISKY, TYPOS, Links
+from tamis.values.odds import Evidence, Odds, Rates, Story
 from tamis.values.spellings import Spellings
 
-MOST_ROUNDS = 25
+MOST_ROUNDS = 20
 SETTLED = 0.02
-"""The rounds end once no spelling's chance of being a variant moves by more."""
+"""The rounds end once no link's chance moves by more."""
 
 SLIP_TRUST = 100
 """How many cells the prior rates of slips are worth."""
 SIBLING_TRUST = 100
 """How many right values the prior rates of siblings are worth."""
+KIND_TRUST = 30
+"""How many typos the prior shares of their kinds are worth."""
+FURTHER_TRUST = 20
+"""How many typos the prior chance of a further one is worth."""
 COUNT_TRUST = 3
 """How many right values the prior on their counts, Zipf's law, is worth."""
 
-_VARIETIES = (3.0, 10.0, 30.0, 100.0, 300.0)
-_VARIETY_PRIOR = np.log([0.002, 0.02, 0.3, 0.4, 0.3])
-_SURE = 30.0
+_PRIOR = Rates()
+_VARIETIES = {3.0: 1e-4, 10.0: 1e-3, 30.0: 0.1, 100.0: 0.5, 300.0: 0.4}
+_LANGUAGE_ROUNDS = (0, 1, 3, 7)
 
 
-@dataclass(frozen=True)
-class Rates:
-    """What has been learned about a field."""
+class Mixture:
+    def __init__(self, spellings: Spellings, links: Links, context: Floats) -> None:
+        """Fit. `context` is each link's log likelihood ratio from the records' other fields."""
+        self._spellings, self._links, self._counts = spellings, links, spellings.to_explain
+        self.rates = _PRIOR
+        self.is_right = np.ones(len(self._counts))
+        """Each spelling's chance of being a right value."""
+        self.as_slip = np.zeros(len(links))
+        """Each link's chance of being a slip."""
+        self._as_sibling = np.zeros(len(links))
+        self._without_own = np.ones(len(links))
+        for round_ in range(MOST_ROUNDS if len(links) else 0):
+            if round_ in _LANGUAGE_ROUNDS:
+                spellings.language.weigh(self.is_right if round_ else self._first_guess())
+                spelled_so = np.exp(spellings.language.log_chance_without(links.doubted))
+            before = self.as_slip
+            self._reduce(self._map(spelled_so, np.exp(context)))
+            if np.abs(self.as_slip - before).max() < SETTLED:
+                break
 
-    slips: Story = SLIPS
-    siblings: Story = SIBLINGS
-    variety: float = 100.0
+    @property
+    def right_values(self) -> float:
+        return float(self.is_right.sum()) + self._spellings.lost
 
-    def to_json(self) -> dict[str, Any]:
-        return {"slips": self.slips.to_json(), "siblings": self.siblings.to_json(), "variety": self.variety}
+    @property
+    def share_seen_once(self) -> float:
+        return float(self._count_chance(np.ones(1, np.int64), np.zeros(1))[0])
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(Story.from_json(data["slips"]), Story.from_json(data["siblings"]), data["variety"])
+    def _first_guess(self) -> Floats:
+        """A spelling far rarer than a neighbour teaches the language little, lest like typos vouch for each other."""
+        links, weights = self._links, np.ones(len(self._counts))
+        np.minimum.at(weights, links.spellings, 5 * self._counts[links.spellings] / self._counts[links.centres])
+        return weights
 
+    def _sizes(self) -> Floats:
+        """Each spelling's count as a centre: with its variants, and only as far as it is right."""
+        links, spellings = self._links, self._spellings
+        drawn = self.as_slip * (self._counts * spellings.is_head)[links.spellings]
+        sizes = spellings.sizes + np.bincount(links.centres, drawn, len(self._counts))
+        return np.asarray(sizes * np.maximum(self.is_right, 1e-6))
 
-@dataclass(frozen=True)
-class Evidence:
-    """What is known of the links apart from their slips."""
-
-    sizes: Floats
-    """For each link, the count of its centre."""
-    context: Floats
-    """For each link, the log likelihood ratio that the records' other fields give."""
-    counts: Ints
-    """For each doubted spelling, its count."""
-    log_count_chance: Floats
-    """For each doubted spelling, the log of the share of right values that have its count."""
-    log_strangers: Floats
-    """For each doubted spelling, the log of the chance that some unrelated right value is spelled so."""
-
-
-@dataclass(frozen=True)
-class Assignment:
-    as_slip: Floats
-    """For each link, the chance that the spelling is a variant of that centre."""
-    as_sibling: Floats
-    """For each link, the chance that the spelling is a right value derived from that centre."""
-
-
-def assign(links: Links, rates: Rates, evidence: Evidence) -> Assignment:
-    """The map step."""
-    expected, total, slips = _expected(links, rates, evidence)
-    siblings = np.exp(rates.siblings.log_chance(links) + links.log_crowding)
-    is_stranger_possible = links.total(1.0 - links.changes_words) == 0
-    right = links.total(siblings) + np.exp(evidence.log_strangers) * is_stranger_possible + 1e-300
-    supported = expected * np.exp(evidence.context)
-    support = links.total(supported)
-
-    log_odds = log_recurrence(total, evidence.counts, slips, rates.variety) + np.log(support / total)
-    log_odds -= np.log(right) + evidence.log_count_chance
-    log_odds[links.total(links.is_harmless * 1.0) > 0] = _SURE
-    is_variant = 1 / (1 + np.exp(-np.clip(log_odds, -_SURE, _SURE)))
-    return Assignment(
-        (is_variant / support)[links.groups] * supported, ((1 - is_variant) / right)[links.groups] * siblings
-    )
-
-
-def _expected(links: Links, rates: Rates, evidence: Evidence) -> tuple[Floats, Floats, Floats]:
-    """The mean count of slips along each link; their sum for each spelling; and all slips of its likeliest centre."""
-    expected = evidence.sizes * np.exp(rates.slips.log_chance(links)) + 1e-200
-    slips = evidence.sizes[links.best(expected)] * rates.slips.rates.sum()
-    return expected, links.total(expected), slips + 1e-9
-
-
-def fit(links: Links, spellings: Spellings, context: Floats) -> tuple[Rates, Floats, Floats]:
-    """The rates, each link's chance of being a slip, and each spelling's chance of being right."""
-    counts, language = spellings.to_explain, spellings.language
-    rates, is_right = Rates(), np.ones(len(counts))
-    as_slip = np.zeros(len(links))
-    for round_ in range(MOST_ROUNDS):
-        if round_ in (0, 1, 2, 4, 8):
-            language.weigh(is_right if round_ else _first_guess(links, counts))
-            log_chance = language.log_chance_without(links.doubted)
-        gathered = np.bincount(links.centres, as_slip * (counts * spellings.is_head)[links.spellings], len(counts))
+    def _map(self, spelled_so: Floats, context: Floats) -> Odds:
+        links = self._links
+        counts = self._counts[links.doubted]
+        alike = np.bincount(links.endings, self._as_sibling)[links.endings] - self._as_sibling
         evidence = Evidence(
-            sizes=((spellings.sizes + gathered) * np.maximum(is_right, 1e-6))[links.centres],
-            context=context,
-            counts=counts[links.doubted],
-            log_count_chance=_log_count_chance(spellings, is_right, counts[links.doubted], is_right[links.doubted]),
-            log_strangers=log_chance + np.log(is_right.sum() + spellings.lost),
+            counts=counts,
+            count_chance=self._count_chance(counts, self.is_right[links.doubted]),
+            strangers=spelled_so * self.right_values,
+            sizes=self._sizes()[links.centres] * self._without_own,
+            support=context,
+            inflections=np.maximum(alike, 0) * (links.endings > 0) / (self._parents() + SIBLING_TRUST),
         )
-        assignment = assign(links, rates, evidence)
-        moved = np.abs(assignment.as_slip - as_slip).max(initial=0)
-        as_slip = assignment.as_slip
-        is_right[links.doubted] = np.maximum(1 - links.total(as_slip), 0)
-        rates = _refit(links, rates, evidence, assignment, counts, is_right)
-        if moved < SETTLED:
-            break
-    return rates, as_slip, is_right
+        odds = Odds(links, self.rates, evidence)
+        self.as_slip, self._as_sibling = odds.assign(self.rates.variety)
+        return odds
 
+    def _reduce(self, odds: Odds) -> None:
+        links = self._links
+        variety = self._likeliest_variety(odds)
+        self.is_right[links.doubted] = np.maximum(1 - links.total(self.as_slip), 0)
+        cells, all_cells = self.as_slip * self._counts[links.spellings], self._counts.sum() + self._spellings.lost
+        slips, self._without_own = _refit(_PRIOR.slips, SLIP_TRUST, links, self.as_slip, cells, all_cells)
+        siblings, _ = _refit(_PRIOR.siblings, SIBLING_TRUST, links, self._as_sibling, self._as_sibling, self._parents())
+        self.rates = Rates(slips, siblings, variety)
 
-def _first_guess(links: Links, counts: Ints) -> Floats:
-    """At first a spelling far rarer than a neighbour teaches the language little, lest like typos vouch for each other."""
-    weights = np.ones(len(counts))
-    np.minimum.at(weights, links.spellings, 5 * counts[links.spellings] / np.maximum(counts[links.centres], 1))
-    return weights
+    def _parents(self) -> float:
+        """How many right values could have a rarer sibling."""
+        return float(self.is_right[self._spellings.sizes > 1].sum())
 
+    def _likeliest_variety(self, odds: Odds) -> float:
+        """By the likelihood of the whole field: the variants that are there, and the absence of all others."""
+        all_slips = self._sizes() * self.rates.slips.total_rate
 
-def log_share_seen_once(spellings: Spellings, is_right: Floats) -> float:
-    return float(_log_count_chance(spellings, is_right, np.ones(1, np.int64), np.zeros(1))[0])
+        def log_likelihood(variety: float) -> float:
+            present = np.logaddexp(0, odds.log_odds(variety)).sum()
+            return float(present - variety * np.log1p(all_slips / variety).sum() + np.log(_VARIETIES[variety]))
 
+        return max(_VARIETIES, key=log_likelihood)
 
-def _log_count_chance(spellings: Spellings, is_right: Floats, counts: Ints, left_out: Floats) -> Floats:
-    """The log of the share of right values that have each count, leaving out the spelling in question."""
-    histogram = np.bincount(np.log2(spellings.to_explain).astype(np.int64), is_right)
-    histogram[0] += spellings.lost
-    octaves = np.log2(counts).astype(np.int64)
-    others = np.maximum(histogram[octaves] - left_out, 0)
-    share = (others + COUNT_TRUST * 0.5 ** (octaves + 1)) / (histogram.sum() - left_out + COUNT_TRUST)
-    return np.asarray(np.log(share) - octaves * np.log(2))
+    def _count_chance(self, counts: Ints, left_out: Floats) -> Floats:
+        """The share of right values that have each count, from a histogram by octaves."""
+        histogram = np.bincount(np.log2(self._counts).astype(np.int64), self.is_right)
+        histogram[0] += self._spellings.lost
+        octaves = np.log2(counts).astype(np.int64)
+        others = np.maximum(histogram[octaves] - left_out, 0)
+        share = (others + COUNT_TRUST * 0.5 ** (octaves + 1)) / (histogram.sum() - left_out + COUNT_TRUST)
+        return np.asarray(share / 2.0**octaves)
 
 
 def _refit(
-    links: Links, rates: Rates, evidence: Evidence, assignment: Assignment, counts: Ints, is_right: Floats
-) -> Rates:
-    """The reduce step. A variant that recurs teaches less than as many different ones would."""
-    cells = assignment.as_slip * counts[links.spellings]
-    refitted = replace(
-        rates,
-        slips=SLIPS.refitted(links, cells, float(counts.sum()), SLIP_TRUST),
-        siblings=SIBLINGS.refitted(links, assignment.as_sibling, float(is_right[counts > 1].sum()), SIBLING_TRUST),
+    prior: Story, trust: float, links: Links, chances: Floats, times: Floats, occasions: float
+) -> tuple[Story, Floats]:
+    """The prior, worth `trust` occasions, updated by the links' chances and the times that each came about so.
+
+    Typos share one rate, so that those of one kind tell of the others. Also gives the factor by which each link's
+    own rate would be lower without it.
+    """
+    seen = np.bincount(links.kinds, times[links.owners], len(KINDS)) + trust * prior.rates
+    rates = np.where(RISKY, seen / (occasions + trust), 1)
+
+    has_typos = links.typos > 0
+    typos_seen = times[has_typos].sum() + trust * prior.typo_rate
+    shares = np.bincount(links.kinds, chances[links.owners], len(KINDS)) + KIND_TRUST * prior.rates / prior.typo_rate
+    rates[TYPOS] = shares[TYPOS] / shares[TYPOS].sum() * typos_seen / (occasions + trust)
+    typos = (chances * links.typos).sum()
+    further = (typos - chances[has_typos].sum() + FURTHER_TRUST * prior.further) / (typos + FURTHER_TRUST)
+
+    own = np.where(
+        TYPOS[links.kinds], chances[links.owners] / shares[links.kinds], times[links.owners] / seen[links.kinds]
     )
-    _, total, slips = _expected(links, refitted, evidence)
-    weights = links.total(assignment.as_slip * links.changes_words)
-    fits = [_log_likelihood(total, evidence.counts, slips, variety) @ weights for variety in _VARIETIES]
-    return replace(refitted, variety=_VARIETIES[int(np.argmax(fits + _VARIETY_PRIOR))])
-
-
-def _log_likelihood(expected: Floats, counts: Ints, slips: Floats, variety: float) -> Floats:
-    """Of a variant's count, given that it occurs at all."""
-    rate = np.maximum(variety * expected / slips * np.log1p(slips / variety), 1e-300)
-    return np.asarray(log_recurrence(expected, counts, slips, variety) - rate - np.log(-np.expm1(-rate)))
+    without_own = np.exp(links.over_slips(np.log1p(-own) * RISKY[links.kinds])) * (1 - has_typos * times / typos_seen)
+    return Story(rates, float(further)), without_own

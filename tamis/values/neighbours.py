@@ -5,73 +5,92 @@ initial or their order share a key. And the commonest centres, the only ones com
 further off, are compared with everything. The time is linear in the number of spellings.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import cdist
+from rapidfuzz.process import cdist, cpdist
 
 from tamis.arrays import Ints
-from tamis.values.grams import deletions, spans
+from tamis.values.grams import deletions, digits, spans
+from tamis.values.reading import Reading
 from tamis.values.typos import most_typos
-
-Words = tuple[str, ...]
 
 CROWD = 8
 """Of the centres that share a hash or a key, only so many of the commonest are offered."""
 
-_BLOCK = 2_000
+_BLOCK = 4_000
 _MOST_WORDS = 6
+_NUMBER_BITS = 25
+
+
+class _Deletions:
+    """Centres by the hashes of their deletions. A hash lends its low bits to its text's number, to sort as one."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        hashes, self._centres = self._sorted(texts)
+        self._starts = np.flatnonzero(np.diff(hashes, prepend=-1))
+        self._hashes = hashes[self._starts]
+        self._sizes = np.minimum(np.diff(self._starts, append=len(hashes)), CROWD)
+
+    def join(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
+        hashes, owners = self._sorted(texts)
+        places = np.minimum(np.searchsorted(self._hashes, hashes), len(self._hashes) - 1)
+        probes, hits = spans(self._starts[places], self._sizes[places] * (self._hashes[places] == hashes))
+        return owners[probes], self._centres[hits]
+
+    @staticmethod
+    def _sorted(texts: Sequence[str]) -> tuple[Ints, Ints]:
+        hashes, owners = deletions(texts)
+        packed = np.sort((hashes >> np.uint64(_NUMBER_BITS + 1)).astype(np.int64) << _NUMBER_BITS | owners)
+        return packed >> _NUMBER_BITS, packed & (1 << _NUMBER_BITS) - 1
 
 
 class Neighbours:
-    """An index of centres, given as their core words, commonest first."""
+    """An index of one centre or more, commonest first."""
 
-    def __init__(self, centres: Sequence[Words]) -> None:
-        self._texts = [" ".join(core) for core in centres]
+    def __init__(self, centres: Sequence[Reading]) -> None:
+        self._texts = [centre.text for centre in centres]
         self._limits = np.array([most_typos(len(text)) for text in self._texts], np.uint8)
-        hashes, owners = deletions(self._texts)
-        order = np.lexsort((owners, hashes))
-        self._hashes, self._owners = hashes[order], owners[order]
-        self._keyed: defaultdict[Words, list[int]] = defaultdict(list)
-        for number, core in enumerate(centres):
-            for key in _centre_keys(core):
-                if len(self._keyed[key]) < CROWD:
-                    self._keyed[key].append(number)
+        self._by_deletion = _Deletions(self._texts)
+        self._digits = digits(self._texts)
+        self._by_key: dict[str, list[int]] = {}
+        for number, centre in enumerate(centres):
+            for key in _centre_keys(centre):
+                self._by_key.setdefault(key, []).append(number)
 
-    def find(self, spellings: Sequence[Words], budget: int) -> tuple[Ints, Ints, Ints]:
-        """Spellings, centres and the least number of typos between them: 0 where a rule about words may apply.
+    def find(self, spellings: Sequence[Reading], budget: int) -> tuple[Ints, Ints, Ints]:
+        """Spellings, centres and the number of typos between them: 0 where a rule about words may apply.
 
         `budget` is how many of the commonest centres each spelling may be compared with, if it is short.
         """
-        texts = [" ".join(core) for core in spellings]
-        found = np.concatenate(
-            [self._by_key(spellings), self._by_hash(texts), *self._by_distance(texts, budget)], axis=1
-        )
-        _, firsts = np.unique(found[0] * len(self._texts) + found[1], return_index=True)
-        return found[0, firsts], found[1, firsts], found[2, firsts]
+        texts = [spelling.text for spelling in spellings]
+        found = [self._keyed(spellings), self._one_edit_away(texts), *self._near_the_commonest(texts, budget)]
+        pairs = np.concatenate(found, axis=1)
+        ones, others, typos = pairs[:, digits(texts)[pairs[0]] == self._digits[pairs[1]]]
+        _, firsts = np.unique(ones * len(self._texts) + others, return_index=True)
+        return ones[firsts], others[firsts], typos[firsts]
 
-    def _by_key(self, spellings: Sequence[Words]) -> Ints:
-        centres_of = self._keyed.get
+    def _keyed(self, spellings: Sequence[Reading]) -> Ints:
+        by_key = self._by_key
         found = [
             (number, centre, 0)
-            for number, core in enumerate(spellings)
-            for key in _spelling_keys(core)
-            for centre in centres_of(key, ())
+            for number, spelling in enumerate(spellings)
+            for key in _spelling_keys(spelling)
+            if key in by_key
+            for centre in by_key[key][:CROWD]
         ]
         return np.array(found, np.int64).reshape(-1, 3).T
 
-    def _by_hash(self, texts: list[str]) -> Ints:
-        hashes, owners = deletions(texts)
-        order = np.argsort(hashes)  # Sorted probes stay in the processor's cache.
-        starts, ends = (np.searchsorted(self._hashes, hashes[order], side) for side in ("left", "right"))
-        probes, hits = spans(starts, np.minimum(ends - starts, CROWD))
-        return np.stack([owners[order[probes]], self._owners[hits], np.ones_like(hits)])
+    def _one_edit_away(self, texts: list[str]) -> Ints:
+        ones, others = self._by_deletion.join(texts)
+        left, right = [texts[one] for one in ones.tolist()], [self._texts[other] for other in others.tolist()]
+        typos = cpdist(left, right, scorer=OSA.distance, dtype=np.int64)
+        return np.stack([ones, others, typos])[:, typos <= self._limits[others]]
 
-    def _by_distance(self, texts: list[str], budget: int) -> Iterator[Ints]:
+    def _near_the_commonest(self, texts: list[str], budget: int) -> Iterator[Ints]:
         work = sum(1 + (len(text) // 16) ** 2 for text in texts)
-        centres = self._texts[: budget * len(texts) // max(work, 1)]
+        centres = self._texts[: budget * len(texts) // work]
         for start in range(0, len(texts) if centres else 0, _BLOCK):
             distances = cdist(texts[start : start + _BLOCK], centres, scorer=OSA.distance, dtype=np.uint8)
             rows, columns = np.nonzero(distances <= self._limits[: len(centres)])
@@ -81,21 +100,27 @@ class Neighbours:
             yield np.stack([rows + start, columns, distances[rows, columns]])[:, nearest]
 
 
-def _centre_keys(core: Words) -> set[Words]:
-    """Its words in any order, and with one left out or cut down to its initial."""
-    keys = {tuple(sorted(core))}
-    if 1 < len(core) <= _MOST_WORDS:
-        for at, word in enumerate(core):
-            keys.add((*core[:at], word[0] + ".", *core[at + 1 :]))
-        if len(core) > 2:
-            keys.update((core[1:], core[:-1], (*(word[0] for word in core[:-1]), core[-1])))
+def _centre_keys(centre: Reading) -> list[str]:
+    """Its words in any order, with initials before the last one, and with the first or the last left out."""
+    core = centre.core
+    if not 1 < len(core) <= _MOST_WORDS:
+        return [centre.text]
+    keys = [" ".join(sorted(core)), _initials(core)]
+    if len(core) > 2:
+        keys += " ".join(sorted(core[1:])), " ".join(sorted(core[:-1]))
     return keys
 
 
-def _spelling_keys(core: Words) -> list[Words]:
-    if len(core) < 2:
-        return [core]
-    keys = [core, tuple(sorted(core)), core[1:], core[:-1]]
-    if len(core) <= _MOST_WORDS:
-        keys += [(*core[:at], word[0] + ".", *core[at + 1 :]) for at, word in enumerate(core) if len(word) <= 4]
+def _spelling_keys(spelling: Reading) -> list[str]:
+    core = spelling.core
+    if not 1 < len(core) <= _MOST_WORDS:
+        return [spelling.text]
+    keys = [" ".join(sorted(core)), " ".join(sorted(core[1:])), " ".join(sorted(core[:-1]))]
+    if spelling.clipped or min(map(len, core)) == 1:
+        keys.append(_initials(core))
     return keys
+
+
+def _initials(core: tuple[str, ...]) -> str:
+    """A key that survives shortening: the last word's start, after the initials of the others."""
+    return ".".join([*(word if word.isdigit() else word[0] for word in core[:-1]), core[-1][:4]])

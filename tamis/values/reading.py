@@ -28,6 +28,8 @@ _LONGEST_PLACE = 4
 
 def marks(value: str) -> tuple[str, ...]:
     """The numbers and signs of a value, which no correction may change."""
+    if value.replace(" ", "").isalpha():
+        return ()
     return tuple(_MARKS.findall(value if value.isascii() else fold(value)))
 
 
@@ -36,6 +38,8 @@ class Reading(NamedTuple):
     """All the words, folded."""
     core: tuple[str, ...]
     """The words that name the thing, with short forms written out and "Last, First" turned round."""
+    text: str
+    """The core as one text."""
     title: tuple[str, ...] = ()
     legal_form: str = ""
     place: tuple[str, ...] = ()
@@ -48,14 +52,12 @@ class Reading(NamedTuple):
     def letters(self) -> str:
         return self.written.replace(" ", "")
 
-    @property
-    def text(self) -> str:
-        return " ".join(self.core)
-
 
 class Reader:
     def __init__(self, settings: ValueSettings) -> None:
-        self._titles = lexicon.TITLES | {"don", "dona"} | {word for title in settings.titles for word in words(title)}
+        self._titles = (
+            lexicon.TITLES | {"don", "dona", "sr"} | {word for title in settings.titles for word in words(title)}
+        )
         self._own = {"".join(words(short)): words(full) for short, full in settings.abbreviations.items()}
         self._full_forms = {short: [full] for short, full in lexicon.ABBREVIATIONS.items()} | self._own
         self._telling = self._titles | lexicon.LEGAL_FORMS | lexicon.REGIONS
@@ -63,8 +65,14 @@ class Reader:
     def read(self, value: str) -> Reading:
         parts = words(value)
         written = " ".join(parts)
-        if self._telling.isdisjoint(parts) and "," not in value and "." not in value and " v" not in written:
-            return Reading(written, self._written_out(parts))
+        if (
+            self._telling.isdisjoint(parts)
+            and "," not in value
+            and "." not in value
+            and min(map(len, parts), default=0) > 1
+        ):
+            core = self._written_out(parts)
+            return Reading(written, core, " ".join(core))
         clipped = tuple(_DOTTED.findall(fold(value)))
         parts = self._join_letters(parts)
         title = self._title(parts, clipped)
@@ -73,7 +81,8 @@ class Reader:
         is_turned = 0 < len(first) < len(parts) and first[-1] not in lexicon.GENERATIONS
         if is_turned:
             parts = parts[-len(first) :] + parts[: -len(first)]
-        return Reading(written, self._written_out(parts), title, legal_form, place, is_turned, clipped)
+        core = self._written_out(parts)
+        return Reading(written, core, " ".join(core), title, legal_form, place, is_turned, clipped)
 
     def _written_out(self, parts: list[str]) -> tuple[str, ...]:
         if self._full_forms.keys().isdisjoint(parts):

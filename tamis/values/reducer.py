@@ -16,7 +16,6 @@ import numpy as np
 from tamis.values.centres import Correction, FieldModel, Novelty
 from tamis.values.comparison import Comparer
 from tamis.values.context import Context
-from tamis.values.mixture import log_share_seen_once
 from tamis.values.model import ValueModel
 from tamis.values.review import Answers, ValueDecision, ValueQuestion
 from tamis.values.screening import is_correctable
@@ -27,6 +26,9 @@ from tamis.values.verdicts import Judge
 
 LISTED_CENTRES = 10_000
 """A model lists so many of a field's commonest centres, beside those that lie near another spelling."""
+
+OPEN_SPELLINGS = 20_000
+"""Where most cells hold spellings too rare to be kept, so have most variants, and only so many are worth studying."""
 
 MOST_QUESTIONS = 500
 QUESTIONS_PER_CELL = 0.02
@@ -72,25 +74,27 @@ def _is_wanted(name: str, counts: dict[str, int], lost: int, filled: int, settin
 def _reduce_field(
     name: str, counts: dict[str, int], lost: int, answers: Answers, context: Context, settings: ValueSettings
 ) -> tuple[FieldModel, list[ValueQuestion]]:
+    if lost > sum(counts.values()):
+        counts, lost = (
+            dict(islice(counts.items(), OPEN_SPELLINGS)),
+            lost + sum(islice(counts.values(), OPEN_SPELLINGS, None)),
+        )
     known = dict.fromkeys(settings.known.get(name, ()))
     spellings = Spellings(counts, known, lost, Comparer(settings))
     judge = Judge(name, spellings, answers.settled, context, settings)
     k = settings.clusters.get(name)
     verdicts = judge.verdicts_for(k, answers.refused) if k else judge.verdicts(answers.refused)
 
-    near = np.concatenate([judge.links.doubted, judge.links.centres, np.flatnonzero(~spellings.is_head)])
+    seen_once = int((spellings.totals == 1).sum()) + lost
+    novelty = Novelty(judge.mixture.right_values, judge.mixture.share_seen_once, 2 + seen_once // NEW_VALUES_PER_COUNT)
+
+    # A spelling that is not listed is taken for unseen, so all that a centre could draw have to be.
+    near = np.flatnonzero(spellings.greatest_neighbour >= novelty.least_count)
     listed = {*known, *islice(counts, LISTED_CENTRES), *(spellings.values[number] for number in near.tolist())}
     listed.update(correction.centre for correction in verdicts.variants.values())
     listed.difference_update(verdicts.variants)
     centres = {value: counts.get(value, 0) for value in spellings.values if value in listed}
-
-    seen_once = int((spellings.totals == 1).sum()) + lost
-    novelty = Novelty(
-        right_values=float(judge.is_right.sum()) + lost,
-        log_share_seen_once=log_share_seen_once(spellings, judge.is_right),
-        least_count=2 + seen_once // NEW_VALUES_PER_COUNT,
-    )
-    return FieldModel(centres, verdicts.variants, verdicts.witnessed, judge.rates, novelty), verdicts.questions
+    return FieldModel(centres, verdicts.variants, verdicts.witnessed, judge.mixture.rates, novelty), verdicts.questions
 
 
 def _obey(model: FieldModel, answers: Answers) -> None:

@@ -19,7 +19,7 @@ LONGEST = 200
 # Both patterns are read by `re` and by polars.
 _LETTER = r"[^\W\d_]"
 _WORDY = rf"{_LETTER}{{3}}|^\D*{_LETTER}\D*$"
-_ADDRESS = r"\S@\S|://|^www\."
+_ADDRESS = r"@|://|^www\."
 _wordy, _address = re.compile(_WORDY).search, re.compile(_ADDRESS).search
 
 _NOT_WORDS = NULL_MARKERS | {"true", "false"}
@@ -37,9 +37,11 @@ def is_wordy(value: str) -> bool:
     return value.strip().lower() not in _NOT_WORDS
 
 
-def may_be_wordy(values: pl.Series) -> pl.Series:
+def wordy_cells(values: pl.Series) -> pl.Series:
     """A quick first cut for `is_wordy` over a long column."""
-    return (values.str.len_chars() <= LONGEST) & values.str.contains(_WORDY) & ~values.str.contains(_ADDRESS)
+    values = values.filter(~values.str.contains(_ADDRESS))
+    values = values.filter(values.str.contains(_WORDY))
+    return values.filter(values.str.len_chars() <= LONGEST)
 
 
 def is_correctable(counts: Mapping[str, int], wordy: int, filled: int) -> bool:

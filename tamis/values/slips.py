@@ -11,23 +11,28 @@ class Kind(Enum):
     that have another right value this far away: Mario beside Maria. The lower their ratio, the more it takes to correct.
     """
 
-    STYLE = "case or punctuation", 0.02, 1e-6
+    # Harmless: these never make another value, however often both spellings occur. They have no rates to learn.
+    STYLE = "case or punctuation", 1, 1
+    ABBREVIATION = "an abbreviation", 1, 1
+    TURNED = "word order", 1, 1
+    TITLE = "a title", 1, 1
+
+    # The name stays, and is written otherwise.
     ACCENTS = "accents", 0.01, 0.004
     SPACING = "spacing", 0.01, 0.004
-    ABBREVIATION = "an abbreviation", 0.02, 1e-5
-    TURNED = "word order", 0.01, 1e-4
-    TITLE = "a title", 0.01, 1e-4
     PLACE = "a place after the name", 0.005, 0.003
     LEGAL_FORM = "a legal form added or left out", 0.005, 0.005
     OTHER_LEGAL_FORM = "another legal form", 0.001, 0.02
     INITIAL = "an initial", 0.005, 0.02
     CLIPPED = "a shortened word", 0.005, 0.002
 
+    # The words change, so the result may be another name by chance.
     ORDER = "words in another order", 0.005, 0.005
     SHORTENED = "a shorter word", 0.001, 0.03
     WORD = "a word more or less", 0.002, 0.1
 
-    SWAP = "swapped letters", 0.008, 0.001
+    # Typos, which change the words too.
+    SWAP = "swapped letters", 0.008, 0.002
     DOUBLING = "a doubled letter", 0.006, 0.01
     NEAR_KEY = "a neighbouring key", 0.008, 0.004
     VOWEL = "a wrong vowel", 0.004, 0.02
@@ -42,9 +47,16 @@ class Kind(Enum):
         self.index = len(type(self).__members__)
 
     @property
+    def is_harmless(self) -> bool:
+        return self.index < Kind.ACCENTS.index
+
+    @property
     def changes_words(self) -> bool:
-        """Whether the result reads as another name, which an unrelated value might bear by chance."""
         return self.index >= Kind.ORDER.index
+
+    @property
+    def is_typo(self) -> bool:
+        return self.index >= Kind.SWAP.index
 
 
 class Slip(NamedTuple):
@@ -53,13 +65,11 @@ class Slip(NamedTuple):
     """How many spellings a slip of this kind could have given. The one at hand is taken to be as likely as any."""
     crowding: float = 1
     """How much likelier than usual a sibling is here. Short words have more neighbours than long ones."""
+    endings: str = ""
+    """The two endings, where that is what differs. A pair that recurs among right values is an inflection."""
 
 
 Slips = tuple[Slip, ...]
-
-HARMLESS = frozenset({Kind.STYLE, Kind.ABBREVIATION, Kind.TURNED, Kind.TITLE})
-"""Differences that never make another value, however often both spellings occur."""
-
 
 STRONG_COUNT = 20
 """How often a name must have been seen before an initial is taken for it on the counts alone."""

@@ -1,25 +1,32 @@
-"""A field's spellings, ranked, and the links from each to the higher-ranking ones that it might be a variant of."""
+"""A field's spellings, ranked, and the links from each to the commoner ones that it might be a variant of."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
-from tamis.arrays import Floats
+from tamis.arrays import Bools, Ints
 from tamis.values.comparison import Comparer
 from tamis.values.language import Language
 from tamis.values.links import Links
 from tamis.values.neighbours import Neighbours
+from tamis.values.odds import log_recurrence
 from tamis.values.reading import marks
-from tamis.values.slips import Slips
 
 KNOWN_SIZE = 100
 """A value that the user vouches for draws variants as if it had been seen so many times more."""
 
-WIDE_PAIRS = 20_000_000
+WIDE_PAIRS = 10_000_000
 """How many comparisons the search among the commonest centres may spend."""
 
-HOPELESS = -2.0
-"""A pair is not even compared if the log odds of a slip stay below this on the kindest assumptions."""
+# The kindest assumptions about typos: a pair that is unlikely even so is not worth comparing.
+_KIND_RATE = 0.02
+_KIND_FURTHER = 0.05
+_KIND_ALL_SLIPS = 0.2
+_KIND_VARIETY = 3.0
+
+_STYLES = (str.isupper, str.islower, lambda value: value != " ".join(value.split()), lambda value: "," in value)
 
 
 class Spellings:
@@ -36,54 +43,87 @@ class Spellings:
         self.numbers = {value: number for number, value in enumerate(self.values)}
         self.counts = np.array([counts.get(value, 0) for value in self.values], np.int64)
         self.is_known = np.arange(len(self.values)) < len(known)
-        readings = [comparer.read(value) for value in self.values]
-        self.cores = [reading.core for reading in readings]
-        self.heads = self._families([reading.letters for reading in readings])
-        self.is_head = self.heads == np.arange(len(self.values))
-        families = np.bincount(self.heads, self.counts, len(self.values)).astype(np.int64)
+        self._readings = [comparer.read(value) for value in self.values]
+        self._heads = self._families()
+        self.is_head = self._heads == np.arange(len(self.values))
+
+        families = np.bincount(self._heads, self.counts, len(self.values)).astype(np.int64)
         self.totals = np.where(self.is_head, families, self.counts)
         """The count of a head's whole family, and a member's own."""
-        self.to_explain = np.maximum(self.totals, 1)
         self.sizes = self.totals + KNOWN_SIZE * self.is_known.astype(np.float64)
-        self.language = Language([" ".join(core) for core in self.cores])
+        """What each spelling weighs as a centre."""
+        self.to_explain = np.maximum(self.totals, 1)
+        """The count that each spelling must account for, if it is to be a variant."""
+        self.greatest_neighbour = np.where(self.is_head, 0, self.sizes[self._heads])
+        """The size of the largest centre that `link` finds near each spelling, whether or not it links them."""
+
+    @cached_property
+    def language(self) -> Language:
+        return Language([reading.text for reading in self._readings])
 
     def count(self, value: str) -> int:
         return int(self.counts[self.numbers[value]])
 
-    def _families(self, letters: list[str]) -> np.ndarray:
+    def link(self, settled: Collection[str]) -> Links:
+        """The links of every spelling but the known ones and those that are settled already."""
+        values, compare = self.values, self._comparer.compare
+        pairs = ((one, other) for one, other in (*self._members(), *self._heads_near()) if values[one] not in settled)
+        links = Links((one, other, slips) for one, other in pairs if (slips := compare(values[one], values[other])))
+        # A user lists a value that is rarer than its misspelling because the counts mislead, so they are not heard.
+        outnumbered = self.is_known[links.centres] & (self.totals[links.centres] <= self.totals[links.spellings])
+        self.to_explain[links.spellings[outnumbered]] = 1
+        return links
+
+    def _families(self) -> Ints:
         firsts: dict[str, int] = {}
-        heads = np.array([firsts.setdefault(text, number) for number, text in enumerate(letters)], np.int64)
+        heads = np.array(
+            [firsts.setdefault(one.letters, number) for number, one in enumerate(self._readings)], np.int64
+        )
+        related = np.flatnonzero(np.bincount(heads)[heads] > 1).tolist()
         marked: dict[tuple[int, tuple[str, ...]], int] = {}
-        for number in np.flatnonzero(np.bincount(heads)[heads] > 1).tolist():
+        for number in sorted(related, key=self._standing, reverse=True):
             heads[number] = marked.setdefault((int(heads[number]), marks(self.values[number])), number)
         heads[self.is_known] = np.flatnonzero(self.is_known)
         return heads
 
-    def link(self, settled: Collection[str]) -> Links:
-        """The links of every spelling but the known ones and those that are settled already."""
-        found = []
-        for spelling, centre in self._pairs():
-            value = self.values[spelling]
-            slips: Slips | None = None if value in settled else self._comparer.compare(value, self.values[centre])
-            if slips:
-                found.append((spelling, centre, slips))
-        return Links(found)
+    def _standing(self, number: int) -> tuple[bool, int, int]:
+        """Between spellings that are equally common, the one written as the field's values mostly are stands higher."""
+        return bool(self.is_known[number]), int(self.counts[number]), self._styles[_style(self.values[number])]
 
-    def _pairs(self) -> Iterator[tuple[int, int]]:
-        members = np.flatnonzero(~self.is_head & ((self.counts < self.counts[self.heads]) | self.is_known[self.heads]))
-        yield from zip(members.tolist(), self.heads[members].tolist(), strict=True)
+    @cached_property
+    def _styles(self) -> Counter[tuple[bool, ...]]:
+        return Counter(map(_style, self.values[:1_000]))
 
+    def _members(self) -> Iterator[tuple[int, int]]:
+        members = np.flatnonzero(~self.is_head)
+        pairs = zip(members.tolist(), self._heads[members].tolist(), strict=True)
+        return ((member, head) for member, head in pairs if self._standing(member) < self._standing(head))
+
+    def _heads_near(self) -> Iterator[tuple[int, int]]:
         centres = np.flatnonzero(self.is_head & (self.sizes > 1))
         centres = centres[np.argsort(-self.sizes[centres], kind="stable")]
         heads = np.flatnonzero(self.is_head & ~self.is_known)
         if not len(centres) or not len(heads):
             return
-        index = Neighbours([self.cores[centre] for centre in centres.tolist()])
-        found, near, typos = index.find([self.cores[head] for head in heads.tolist()], WIDE_PAIRS // len(heads))
-        spellings, centres = heads[found], centres[near]
-        is_rarer = (self.sizes[spellings] < self.sizes[centres]) | self.is_known[centres]
-        worth = is_rarer & ((typos == 0) | (self._kindest_odds(spellings, centres, typos) > HOPELESS))
-        yield from zip(spellings[worth].tolist(), centres[worth].tolist(), strict=True)
+        index = Neighbours([self._readings[centre] for centre in centres.tolist()])
+        found, near, typos = index.find([self._readings[head] for head in heads.tolist()], WIDE_PAIRS // len(heads))
+        ones, others = heads[found], centres[near]
+        np.maximum.at(self.greatest_neighbour, ones, self.sizes[others] * (ones != others))
+        worth = self.is_known[others] | (self.sizes[ones] < self.sizes[others])
+        doubtful = worth & (typos > 0) & ~self.is_known[others]
+        worth[doubtful] = self._could_be_typos(ones[doubtful], others[doubtful], typos[doubtful])
+        yield from zip(ones[worth].tolist(), others[worth].tolist(), strict=True)
 
-    def _kindest_odds(self, spellings: np.ndarray, centres: np.ndarray, typos: np.ndarray) -> Floats:
-        return np.zeros(len(spellings))
+    def _could_be_typos(self, ones: Ints, others: Ints, typos: Ints) -> Bools:
+        if not len(ones):
+            return np.zeros(0, np.bool_)
+        distinct, places = np.unique(ones, return_inverse=True)
+        log_strangers = self.language.log_chance_without(distinct)[places] + np.log(len(self.values) + self.lost)
+        counts, sizes = self.totals[ones], self.sizes[others]
+        expected = sizes * _KIND_RATE * _KIND_FURTHER ** (typos - 1.0)
+        log_slips = log_recurrence(expected, counts, sizes * _KIND_ALL_SLIPS, _KIND_VARIETY)
+        return np.asarray(log_slips > log_strangers - np.log(counts * (counts + 1)) + 2)
+
+
+def _style(value: str) -> tuple[bool, ...]:
+    return tuple(test(value) for test in _STYLES)

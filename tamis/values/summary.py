@@ -17,7 +17,7 @@ import orjson
 import polars as pl
 
 from tamis.errors import TamisError
-from tamis.values.screening import LONGEST, is_wordy, may_be_wordy
+from tamis.values.screening import LONGEST, is_wordy, wordy_cells
 from tamis.values.settings import ValueSettings
 from tamis.values.tally import SLACK, Tally
 
@@ -120,7 +120,7 @@ class ValueSummary:
 
 def _commonest(column: pl.Series, limit: int, kept: int) -> tuple[dict[str, int], int]:
     """The counts of a column's values, or of the `kept` commonest if they exceed `limit`, and the cells left out."""
-    counts = column.filter(may_be_wordy(column)).rename("value").to_frame().group_by("value", maintain_order=True).len()
+    counts = wordy_cells(column).rename("value").to_frame().group_by("value", maintain_order=True).len()
     cells = counts["len"].sum()
     if counts.height > limit:
         counts = counts.sort("len", descending=True, maintain_order=True).head(kept)

@@ -47,8 +47,9 @@ def typos(variant: str, centre: str, keyboard: Keyboard) -> Slips | None:
             kind = Kind.RUN
         previous = at + len(old)
         crowding = min(max((_USUAL_WORD / max(len(meant), 1)) ** 3, 0.1), 4)
+        endings = "/".join(sorted((old, new))) if kind is Kind.ENDING else ""
         # The same wrong letter for the same right one is one fault, such as a broken key, however often it shows.
-        slips.setdefault((old, new) if old and new else (at, to), Slip(kind, ways, crowding))
+        slips.setdefault((old, new) if old and new else (at, to), Slip(kind, ways, crowding, endings))
     return tuple(slips.values())
 
 

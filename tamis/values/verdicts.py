@@ -8,7 +8,7 @@ import numpy as np
 from tamis.values.centres import Correction, Witnessed
 from tamis.values.context import Context
 from tamis.values.kmeans import kmeans
-from tamis.values.mixture import fit
+from tamis.values.mixture import Mixture
 from tamis.values.review import ValueQuestion
 from tamis.values.settings import ValueSettings
 from tamis.values.slips import Kind, may_correct, wording
@@ -38,9 +38,9 @@ class Judge:
         self._settled = settled
         self.links = spellings.link(settled)
         self._testimony = context.hear(name, spellings.numbers, self.links)
-        evidence = self._testimony.by_link(len(self.links))
-        self.rates, self._chances, self.is_right = fit(self.links, spellings, evidence)
-        self._evidence = evidence
+        self._evidence = self._testimony.by_link(len(self.links))
+        self.mixture = Mixture(spellings, self.links, self._evidence)
+        self._chances = self.mixture.as_slip
 
     def verdicts(self, refused: Mapping[str, Collection[str]]) -> Verdicts:
         """Judge the spellings from the commonest down, so that a centre's own fate is known before its variants'."""
@@ -107,7 +107,7 @@ class Judge:
         """Keep k centres and send every other spelling to the nearest, unless it is ambiguous."""
         spellings, learned = self._spellings, self.verdicts(refused)
         is_variant = np.array([value in learned.variants for value in spellings.values])
-        order = np.lexsort((-spellings.totals * self.is_right, is_variant, ~spellings.is_known))
+        order = np.lexsort((-spellings.totals * self.mixture.is_right, is_variant, ~spellings.is_known))
         start = [spellings.values[number] for number in order[: max(k, spellings.is_known.sum())].tolist()]
         verdicts = Verdicts(
             questions=[one for one in learned.questions if len(one.candidates) > 1 and one.value not in start]
