@@ -12,7 +12,7 @@ import orjson
 from fastavro.read import LOGICAL_READERS
 
 from tamis.nested import Number
-from tamis.stages.protocol import Json, UnreadableError
+from tamis.stages.protocol import UnreadableError
 
 from .logical import logical
 
@@ -60,7 +60,7 @@ def _marked(node: Any) -> Any:
     return {"logicalType": _CONNECT} | marked if "connect.name" in node else marked
 
 
-def _read_connect(value: Any, schema: Json, _: object = None) -> Any:
+def _read_connect(value: Any, schema: Any, _: object = None) -> Any:
     if isinstance(value, dict) and isinstance(value.get("value"), bytes):
         value = value | {"value": _as_json(value["value"])}
     return logical(schema["connect.name"], value, {})

@@ -41,7 +41,8 @@ class Changelog:
 
     async def claim(self, writer: Writer) -> int:
         """Commit a message and return the offset after it. Whatever a former owner committed comes before."""
-        ends = await writer.commit([Outgoing(*self._partition, f"{_OURS}claim".encode(), None)])
+        topic, partition = self._partition
+        ends = await writer.commit([Outgoing(topic, partition, f"{_OURS}claim".encode(), None)])
         return ends[self._partition]
 
     def open(self, end: int) -> Mark | None:

@@ -45,7 +45,7 @@ class Host(faust.App):
         )
         host = self
 
-        @self.service  # type: ignore[arg-type]
+        @self.service
         class Membership(faust.Service):
             async def on_start(self) -> None:
                 self.running = asyncio.create_task(host._run(member))
@@ -70,7 +70,7 @@ class Host(faust.App):
         channel = self.channel()
         partitions = sum(self._pipeline.partitions(topic) for topic in topics_of(self._pipeline, job))
 
-        @self.agent(channel, name=job.name, concurrency=partitions)  # type: ignore[arg-type]
+        @self.agent(channel, name=job.name, concurrency=partitions)
         async def stepping(batches: AsyncIterable[tuple[Step, asyncio.Future[asyncio.Future[Effects]]]]) -> None:
             async for step, reply in batches:
                 stepped = asyncio.ensure_future(step())

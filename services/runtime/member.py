@@ -5,6 +5,7 @@ partition has gone to another worker.
 """
 
 import asyncio
+import logging
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from .layout import partitions_changed
 from .pipeline import Pipeline
 from .snapshot import remove_if_stale, snapshot_path
 from .task import Agent, Task
+
+log = logging.getLogger(__name__)
 
 _HEARTBEAT_MS = 500
 _METADATA_MS = 5000
@@ -134,7 +137,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
     async def _show_progress(self) -> None:
         """Measure lag, and copy the positions to the group's offsets for tools that do so. Tamis never reads those."""
         tasks = dict(self.tasks)
-        with suppress(errors.KafkaError):
+        try:
             for partition, end in (await self._consumer.end_offsets(list(tasks))).items():
                 if self.tasks.get(partition) is tasks[partition]:
                     tasks[partition].note_end(end)
@@ -142,6 +145,10 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             if positions and positions != self._shown:
                 await self._consumer.commit(positions)
                 self._shown = positions
+        except errors.KafkaTimeoutError:
+            log.warning("Kafka does not answer. The %s waits for it.", self.job.name)
+        except errors.KafkaError:
+            pass  # A rebalance is under way.
 
     def _remove_stale_snapshots(self) -> None:
         if self._snapshots is None or not self.job.stateful:

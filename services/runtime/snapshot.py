@@ -1,4 +1,7 @@
-"""A local copy of a changelog partition. It only saves time: whatever is wrong with it, it is thrown away."""
+"""A local copy of a changelog partition. It only saves time: whatever is wrong with it, it is thrown away.
+
+SQLite notices little damage, so each entry carries a checksum, and the sum of them all tells if one is missing.
+"""
 
 import logging
 import time
@@ -39,6 +42,7 @@ class Snapshot:
         self._path = path
         self._changelog = changelog
         self._file: JournalFile | None = None
+        self._sum = 0
 
     def open(self, end: int) -> Mark | None:
         """The snapshot's mark, if it is a true copy of part of a changelog that ends at `end`."""
@@ -60,9 +64,13 @@ class Snapshot:
     def entries(self) -> Iterator[tuple[str, bytes]]:
         if self._file is None:
             return
+        found = 0
         try:
             for key, sealed in self._file.entries():
                 yield key, _unsealed(key, sealed)
+                found += _seal_of(sealed)
+            if found != self._sum:
+                raise DamagedStateError("Entries are missing.")
         except TamisError as error:
             self._discard()
             raise SnapshotDiscardedError(f"{self._path} was damaged") from error
@@ -71,9 +79,10 @@ class Snapshot:
         """Add changes that Kafka has committed."""
         if self._file is None:
             return
-        tag = orjson.dumps([_FORMAT, self._changelog.id, time.time(), *mark])
         sealed = {key: None if value is None else _sealed(key, value) for key, value in journal.items()}
         try:
+            self._sum += sum(_seal_of(entry) - _seal_of(self._file.get(key)) for key, entry in sealed.items())
+            tag = orjson.dumps([_FORMAT, self._changelog.id, time.time(), self._sum, *mark])
             self._file.apply(sealed, {"mark": _sealed("mark", tag).hex()})
         except TamisError as error:
             log.warning("Going on without a snapshot. %s", error)
@@ -92,7 +101,7 @@ class Snapshot:
         version, *rest = orjson.loads(_unsealed("mark", sealed))
         if version != _FORMAT:
             return None
-        topic_id, saved_at, changelog_offset, input_offset = rest
+        topic_id, saved_at, self._sum, changelog_offset, input_offset = rest
         fresh = time.time() - saved_at < shelf_life(self._changelog)
         if topic_id == self._changelog.id and fresh and changelog_offset <= end:
             return Mark(changelog_offset, input_offset)
@@ -100,6 +109,7 @@ class Snapshot:
 
     def _discard(self) -> None:
         self.close()
+        self._sum = 0
         if self._path is not None:
             _remove(self._path)
 
@@ -126,7 +136,6 @@ def _remove(path: Path) -> None:
 
 
 def _sealed(key: str, value: bytes) -> bytes:
-    """SQLite notices damage to its own structure, but not to what it stores."""
     return _checksum(key, value) + value
 
 
@@ -136,6 +145,10 @@ def _unsealed(key: object, sealed: object) -> bytes:
         if sealed.startswith(_checksum(key, value)):
             return value
     raise DamagedStateError("An entry fails its checksum.")
+
+
+def _seal_of(sealed: object) -> int:
+    return int.from_bytes(sealed[:_CHECKSUM_BYTES]) if isinstance(sealed, bytes) else 0
 
 
 def _checksum(key: str, value: bytes) -> bytes:

@@ -129,6 +129,8 @@ class Task:
                 stage = await self._restore(changelog, writer, reader)
                 inbox = Inbox(self._pipeline, self._job, self._partition, reader)
                 await inbox.open(self.position)
+                self._handled = await inbox.position()
+                await self._report(stage)
                 self._stage = stage
                 try:
                     await self._loop(stage, inbox, changelog, writer)

@@ -57,7 +57,7 @@ async def _withdraw(pipeline: Pipeline, partition: TopicPartition) -> int:
             live.update((record.key, record.value is not None) for record in records if record.key is not None)
     keys = [key for key, is_live in live.items() if is_live]
     async with Writer(pipeline.connection) as writer:
-        await writer.write(Outgoing(*partition, key, None) for key in keys)
+        await writer.write(Outgoing(partition.topic, partition.partition, key, None) for key in keys)
     return len(keys)
 
 

@@ -34,8 +34,8 @@ async def seed(pipeline: Pipeline, folder: Path) -> int:
     await check_layout(pipeline)
     await _refuse_if_used(pipeline, [*journals, TopicPartition(pipeline.positions, 0)])
     async with unfinished(pipeline), Writer(pipeline.connection) as writer:
-        for partition, journal in journals.items():
-            messages = (Outgoing(*partition, key.encode(), value) for key, value in journal.items())
+        for (topic, partition), journal in journals.items():
+            messages = (Outgoing(topic, partition, key.encode(), value) for key, value in journal.items())
             while some := list(islice(messages, _ENTRIES_A_WRITE)):
                 await writer.write(some)
     return sum(map(len, journals.values()))

@@ -1,11 +1,11 @@
 """Where the tests get their Apache Kafka."""
 
 import os
-import shutil
 from contextlib import contextmanager
 
-import pytest
 from tamis_services.broker import KAFKA_VERSION, SINGLE_NODE, Broker, free_port
+
+from tests.programs import program
 
 VARIABLE = "TAMIS_TEST_BROKER"
 
@@ -25,14 +25,10 @@ def any_broker(folder):
 
 def own_broker(folder, port=None, settings=None, formatting=()):
     """A broker that a test may configure or kill."""
-    if not (shutil.which("java") and shutil.which("mvn")):
-        lacking("Kafka needs Java 17 and Maven. Some tests can use Docker or " + VARIABLE + "=HOST:PORT instead.")
+    program("java")
+    program("mvn")
     quick_cleaner = {"log.cleaner.backoff.ms": "500", "log.cleaner.dedupe.buffer.size": str(8 << 20)}
     return Broker(folder, port or free_port(), quick_cleaner | (settings or {}), formatting)
-
-
-def lacking(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def _docker_answers():

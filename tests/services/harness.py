@@ -8,10 +8,12 @@ import sys
 import time
 import urllib.request
 import uuid
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from urllib.error import HTTPError
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 from tamis_services.broker import free_port
@@ -22,12 +24,12 @@ TAMIS = (sys.executable, "-m", "tamis")
 ROOT = Path(__file__).parents[2]
 
 
-def until(condition, what, seconds=PATIENCE):
+def until(condition, what, seconds=PATIENCE, pause=0.1):
     """Wait for a condition, and return what it gave."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Waited {seconds} s for {what}."
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -65,9 +67,7 @@ class Worker:
 
     def metric(self, name, **labels):
         """The sum of the series that have these labels."""
-        samples = [
-            sample for family in text_string_to_metric_families(self.get("/metrics")) for sample in family.samples
-        ]
+        samples = self._samples()
         return sum(each.value for each in samples if each.name == name and labels.items() <= each.labels.items())
 
     @property
@@ -78,6 +78,23 @@ class Worker:
     def wait_ready(self):
         until(lambda: self.ready, "a worker to be ready")
         return self
+
+    def commits_if_idle(self):
+        if not self.ready:
+            return None
+        for sample in self._samples():
+            if sample.name == "tamis_stored_records":  # A query waits for the step in hand, which may begin a rescan.
+                status, text = self.request(f"/shards/{sample.labels['partition']}/overview", {})
+                if status != 200 or json.loads(text)["rescanning"]:
+                    return None
+        totals = Counter()
+        for sample in self._samples():
+            totals[sample.name] += sample.value
+        waiting = ("tamis_lag_messages", "tamis_unmodelled_records", "tamis_rescan_remaining_records")
+        return None if any(totals[name] for name in waiting) else totals["tamis_commits_total"]
+
+    def _samples(self):
+        return [sample for family in text_string_to_metric_families(self.get("/metrics")) for sample in family.samples]
 
     def refusal(self):
         """The last words of a worker that should stop by itself."""
@@ -119,7 +136,7 @@ class Follower:
             )
             self._consumer.assign(self._partitions)
         for partition in self._partitions:
-            end = self._consumer.get_watermark_offsets(partition, timeout=PATIENCE)[1]
+            _, end = until(lambda partition=partition: self._span(partition), f"a leader of {self._name}")
             deadline = time.monotonic() + PATIENCE
             while self._read_to.get(partition.partition, 0) < end:
                 assert time.monotonic() < deadline, f"Could not read {self._name}."
@@ -137,6 +154,10 @@ class Follower:
 
     def close(self):
         self._consumer.close()
+
+    def _span(self, partition):
+        with suppress(KafkaException):
+            return self._consumer.get_watermark_offsets(partition, timeout=PATIENCE)
 
     def _poll(self):
         for message in self._consumer.consume(10_000, timeout=0.05):
@@ -177,10 +198,10 @@ class Stream:
         self.workers.append(Worker(command, self.env | (env or {}), self.folder / f"worker-{len(self.workers)}.log"))
         return self.workers[-1]
 
-    def run(self, *arguments, env=None, status=0):
-        """Run another command on this pipeline, and return what it printed."""
-        command = [*TAMIS, *map(str, arguments), *self._place()]
-        done = subprocess.run(command, env=self.env | (env or {}), capture_output=True, text=True, timeout=PATIENCE)
+    def run(self, *arguments, env=None, status=0, seconds=PATIENCE):
+        """Run another command, on this pipeline unless it is `clean`, and return what it printed."""
+        command = [*TAMIS, *map(str, arguments), *([] if arguments[0] == "clean" else self._place())]
+        done = subprocess.run(command, env=self.env | (env or {}), capture_output=True, text=True, timeout=seconds)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr
 
@@ -202,6 +223,21 @@ class Stream:
             )
         assert self.producer.flush(PATIENCE) == 0
         assert not any(errors), next(filter(None, errors))
+
+    def settle(self, seconds=PATIENCE):
+        """Wait until the running workers have nothing left to do, and have committed nothing for a while."""
+        seen, since = None, time.monotonic()
+
+        def is_still():
+            nonlocal seen, since
+            workers = [worker for worker in self.workers if worker.process.returncode is None]
+            commits = [worker.commits_if_idle() for worker in workers]
+            if None in commits or commits != seen:
+                seen, since = commits, time.monotonic()
+            time.sleep(0.4)
+            return time.monotonic() - since > 3.5
+
+        until(is_still, "the pipeline to settle", seconds)
 
     def topic(self, role):
         if role not in self._followers:
