@@ -1,12 +1,14 @@
 """The review page over an output folder."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from tamis.arrays import Ints
 from tamis.errors import TamisError
@@ -36,11 +38,17 @@ def serve(folder: Path, host: str, port: int) -> None:
         add_routes(app, backend)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         ready = f"Review at {address} (Ctrl+C stops; every decision is kept)."
+        logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
         web.run_app(app, sock=listener, access_log=None, print=lambda _: print(ready, flush=True))
     if backend.unapplied:
         print(
             f"The outputs do not follow the latest decisions yet. Press Apply next time, or clean into {folder} again."
         )
+
+
+def _is_our_fault(entry: logging.LogRecord) -> bool:
+    """A malformed request has had its 400. Its traceback would only alarm, and would quote the request."""
+    return not (entry.exc_info and isinstance(entry.exc_info[1], HttpProcessingError | web.RequestPayloadError))
 
 
 class OpenReviews:

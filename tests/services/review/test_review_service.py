@@ -1,0 +1,105 @@
+"""The review service on a real broker."""
+
+import json
+
+import tomli_w
+from playwright.sync_api import expect
+
+from tests.services.harness import until
+from tests.web.harness import SETTINGS, TOKEN, Client, chromium, people, visiting
+
+
+def options(folder, **settings):
+    (folder / "tamis.toml").write_text(tomli_w.dumps(SETTINGS | settings))
+    return "--config", folder / "tamis.toml"
+
+
+def keyed(rows):
+    return [(row["id"], row) for row in rows]
+
+
+def test_answers_on_the_page_take_effect_on_the_stream_and_outlive_the_service(stream, tmp_path):
+    configured = options(tmp_path)
+    stream.serve("mapper", "reducer", "dedup", options=configured).wait_ready()
+    worker = stream.serve("review", options=configured).wait_ready()
+    stream.publish([*keyed(people()), ("bad", b"{")])
+    stream.settle()
+    client, clean, reviews = Client(worker.url), stream.topic("clean"), stream.topic("review")
+
+    def together(pair):
+        return len({clean.latest()[key]["entity"] for key in pair}) == 1
+
+    with chromium() as browser, visiting(browser, worker.url) as page:
+        expect(page.get_by_text(f"{len(reviews.latest())} to go")).to_be_visible()
+        while "misspelling" in page.inner_text("[data-review]:not([aria-busy=true]) h1"):
+            page.keyboard.press("k")
+        pair = page.locator(".pair thead strong").all_inner_texts()
+        for key, merged in (("s", True), ("u", False), ("s", True)):
+            page.wait_for_selector("[data-review]:not([aria-busy=true])")
+            page.keyboard.press(key)
+            until(lambda merged=merged: together(pair) == merged, "the answer to take effect")
+        page.get_by_role("link", name="Overview").click()
+        expect(page.locator(".figures div", has_text="Unreadable messages").locator("dd")).to_have_text("1")
+
+    decisions = [json.loads(message.value()) for message in stream.topic("decisions").messages()]
+    assert [(one["decision"], one["who"]) for one in decisions] == [("yes", "Ana"), ("undo", "Ana"), ("yes", "Ana")]
+    assert all(one["when"] for one in decisions)
+
+    value = {"kind": "value", "field": "plan", "value": "Premuim", "proposal": "Plus", "decision": "yes"}
+    client("/api/decisions", {"who": "Ana", "decisions": [value]})
+    worker.kill()
+    until(lambda: clean.latest()["p250"]["fields"]["plan"] == "Plus", "the typed spelling to be used")
+    client = Client(stream.serve("review", options=configured).wait_ready().url)
+    until(lambda: client("/api/status")["backlog"] == len(reviews.latest()), "the backlog to be read again")
+    assert decisions[0]["review"] not in reviews.latest()
+    assert client(f"/records/{pair[0]}")["decisions"][0]["who"] == "Ana"
+
+
+def test_checks_and_look_ups_reach_the_right_shard_and_a_check_can_be_overruled(stream, tmp_path):
+    configured = (*options(tmp_path, partition_by="plan"), "--partitions", 3)
+    worker = stream.serve(options=configured, env={"TAMIS_REVIEW_TOKEN": TOKEN}).wait_ready()
+    rows = people()[100:160]
+    stream.publish(keyed(rows))
+    clean, client = stream.topic("clean"), Client(worker.url, headers={"Authorization": f"Bearer {TOKEN}"})
+    until(lambda: len(clean.latest()) == len(rows), "the records")
+    assert len({record["entity"].partition("-")[0] for record in clean.latest().values()}) > 1
+    assert worker.request("/api/overview")[0] == 401
+
+    for row in rows[:3]:
+        key, again = f"{row['plan']}:{row['id']}", row | {"id": f"new-{row['id']}"}
+        answer = client("/check", again)
+        assert (answer["verdict"], answer["matches"][0]["record"]) == ("duplicate", key)
+        assert client(f"/entities/{client.entity_of(key)}")["members"] == [key]
+    assert client("/api/overview")["records"] == len(rows)
+    assert len(client("/api/search", {"text": "AC1"})["entities"]) == 50
+    assert client.send("/records/Student:nobody")[0] == 404
+
+    stream.publish(keyed([again | {"_not_duplicate_of": key}]))
+    overruled = until(lambda: clean.latest().get(f"{again['plan']}:{again['id']}"), "the overruling record")
+    assert overruled["entity"] != clean.latest()[key]["entity"]
+
+
+def test_the_best_of_100_000_reviews_comes_first_even_while_dedup_is_down(stream):
+    worker = stream.serve("review").wait_ready()
+
+    def review(n):
+        sides = {"record": f"a{n}", "candidate": f"b{n}", "record_fields": {"n": "1"}, "candidate_fields": {"n": "2"}}
+        priority = n * 7919 % 100_000
+        return {
+            "id": f"r{priority}",
+            "kind": "duplicate",
+            "priority": priority,
+            "score": 0.5,
+            "why": "",
+            "evidence": [],
+        } | sides
+
+    reviews = [(one["id"], one) for one in map(review, range(100_000))]
+    stream.publish([("stray", b"not a review"), *reviews, ("r99999", None), ("r99998", None)], topic="review")
+    client = Client(worker.url)
+    until(lambda: client("/api/status")["backlog"] == 99_998, "the reviews to be read")
+    assert client("/api/next", {"page": "one"})["review"]["id"] == "r99997"
+    client.decide("a", "b", "no", review="r99997")
+    answer = client("/api/next", {"page": "one"})
+    assert (answer["review"]["id"], answer["backlog"]) == ("r99996", 99_997)
+    assert client.send("/check", {"n": "1"})[0] == 503
