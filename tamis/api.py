@@ -34,6 +34,7 @@ from tamis.files.outcome import Outcome
 from tamis.files.run import stored_config
 from tamis.files.session import Past, Session, opened
 from tamis.files.tables import Table
+from tamis.files.warnings import warnings
 from tamis.stages import Decision
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class Result(Generic[Frame]):
         """The open questions, most useful first. Fill in `decision` and pass the frame as `decisions`."""
         self.learned: dict[str, Any] = learned_settings(outcome)
         """What was learned, valid as `config`."""
-        self.warnings: list[str] = outcome.notes
+        self.warnings: list[str] = warnings(outcome)
         """What to know before trusting the result."""
         self._ledger = outcome.ledger
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from tamis import nested
 from tamis.cli.printing import columns, counted
-from tamis.cli.summary import notes
 from tamis.files.outcome import Outcome
+from tamis.files.warnings import warnings
 from tamis.stages.protocol import Json
 from tamis.stages.records import identity_fields
 
@@ -97,4 +97,4 @@ def profile_account(outcome: Outcome) -> list[str]:
         )
     if config.runs("points"):
         lines.append(f"{counted(counts.clusters, 'cluster')} and {counted(counts.noise, 'outlier')}.")
-    return lines + notes(outcome)
+    return lines + [f"Note: {warning}" for warning in warnings(outcome)]

@@ -7,6 +7,7 @@ from tamis.cli.printing import columns, counted
 from tamis.files.folder import Folder
 from tamis.files.outcome import Outcome
 from tamis.files.outputs import REPORT
+from tamis.files.warnings import warnings
 
 
 def summary(outcome: Outcome, out: Path) -> list[str]:
@@ -26,9 +27,11 @@ def summary(outcome: Outcome, out: Path) -> list[str]:
         rows.append((f"{counted(counts.decisions, 'decision')} followed", str(Folder(out).log())))
     rows.append((counted(counts.reviews, "review"), files["review"]))
     rows.append((counted(counts.rejected, "rejected row"), files["rejected"]))
-    lines = [f"Cleaned {', '.join(outcome.inputs)}", *columns(rows), *notes(outcome), f"Report: {out / REPORT}"]
-    return [*lines, f"Answer the reviews: tamis review {shlex.quote(str(out))}"] if counts.reviews else lines
-
-
-def notes(outcome: Outcome) -> list[str]:
-    return [f"Note: {warning}" for warning in outcome.notes]
+    further = len(warnings(outcome)) - len(outcome.warnings)
+    return [
+        f"Cleaned {', '.join(outcome.inputs)}",
+        *columns(rows),
+        *(f"Note: {warning}" for warning in outcome.warnings),
+        f"Report: {out / REPORT}" + (f" ({counted(further, 'warning')})" if further > 0 else ""),
+        *([f"Answer the reviews: tamis review {shlex.quote(str(out))}"] if counts.reviews else []),
+    ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from tamis.config import Config
+from tamis.config import Config, StageName
 from tamis.config.faults import suggestion
 from tamis.errors import TamisError
 from tamis.files.intake import SOURCE, Intake
@@ -117,10 +117,13 @@ def _doubts(session: Session, tables: Tables, columns: Sequence[str], decisions:
             f"{strays:,} of the decisions name a record that is not there. Check that they were made on this input, "
             "with the same --id and --source, and that no spreadsheet has dropped the zeros before an id."
         )
-    return doubts + unknown_fields(config, columns)
+    stages: dict[str, StageName] = {"duplicate": "dedup", "value": "values"}
+    if idle := sum(not config.runs(stages[decision.kind]) for decision in decisions):
+        doubts.append(f"{idle:,} of the decisions are for a stage that did not run, and changed nothing.")
+    return doubts + _unknown_fields(config, columns)
 
 
-def unknown_fields(config: Config, columns: Sequence[str]) -> list[str]:
+def _unknown_fields(config: Config, columns: Sequence[str]) -> list[str]:
     """A rule for a misspelled field would silently do nothing. It is no error, as fields may come and go."""
     values, dedup = config.values, config.dedup
     named = {

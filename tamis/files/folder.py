@@ -4,7 +4,6 @@ Beside the outputs it holds people's decisions, and in `.tamis/` a manifest and 
 the run can be worked out again.
 """
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 import orjson
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from tamis.config import Config
 from tamis.errors import TamisError
@@ -40,6 +39,7 @@ class Manifest(BaseModel, defer_build=True):
     """None where nothing could be reviewed, so that no copy was kept."""
     state: Path | None
     format: Format | None
+    log: str = Field(pattern=r"^decisions-[0-9a-f]+\.jsonl$")
     applied: int
     """How many of the recorded decisions the outputs follow."""
     files: list[str] = []
@@ -66,13 +66,9 @@ class Folder:
         except (orjson.JSONDecodeError, ValidationError, KeyError, TypeError):
             raise TamisError(f"{self.path / MANIFEST} is damaged. Delete it and run `tamis clean` again.") from None
 
-    def log(self, inputs: Sequence[KeptInput] | None = None) -> Path:
-        """Where the decisions on these inputs are kept; by default, on those of the last run.
-
-        Other data may use the same ids for other things, so each input's content has a log of its own.
-        """
-        digests = sorted(one.digest for one in (self.manifest().inputs or [] if inputs is None else inputs))
-        return self.path / f"decisions-{hashlib.sha256(' '.join(digests).encode()).hexdigest()[:8]}.jsonl"
+    def log(self) -> Path:
+        """Where the decisions on the last run's input are kept."""
+        return self.path / self.manifest().log
 
     def decisions(self, log: Path | None = None) -> list[Json]:
         """Every decision recorded, oldest first."""

@@ -50,9 +50,3 @@ class Outcome:
     sample: tuple[Floats, Ints] | None
     """Some of the points, drawn evenly, and their clusters."""
     warnings: list[str]
-
-    @property
-    def notes(self) -> list[str]:
-        """The run's warnings, and those of the dedup model."""
-        model = self.ledger.engine.model if self.ledger is not None else None
-        return [*self.warnings, *(model.warnings if model else ())]

@@ -5,11 +5,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tamis.errors import TamisError
-from tamis.files.answers import news, read_answers
 from tamis.files.folder import PRIVATE, Draft, among
 from tamis.files.tables import Sink, Table
 from tamis.formats import Layout, writer
-from tamis.stages import Decision
 
 LEARNED = "learned.toml"
 REPORT = "report.html"
@@ -38,17 +36,3 @@ def check_spares(folder: Path, data: Layout, inputs: Sequence[Path]) -> None:
     for path in inputs:
         if among(path, [folder / name for name in names]) or (folder / PRIVATE).resolve() in path.resolve().parents:
             raise TamisError(f"{path} is an input, and the output would overwrite it. Name another folder with -o.")
-
-
-def check_answers_are_kept(folder: Path, kept: Sequence[Decision]) -> None:
-    """Refuse to replace a review.csv that someone has filled in, unless its answers are among those kept."""
-    review = folder / REVIEW
-    if not review.exists():
-        return
-    advice = f"Pass it with --decisions {review}, or move it away."
-    try:
-        unused = news(kept, read_answers(review))
-    except TamisError as error:
-        raise TamisError(f"{review} has been edited, and this run would overwrite it. {advice} ({error})") from None
-    if unused:
-        raise TamisError(f"{review} holds answers that this run would overwrite. {advice}")

@@ -9,8 +9,9 @@ from pathlib import Path
 from tamis.config import Config
 from tamis.errors import TamisError
 from tamis.files import outputs
-from tamis.files.answers import latest, news
+from tamis.files.answers import latest
 from tamis.files.cleaning import clean_again, clean_inputs
+from tamis.files.decision_log import DecisionLog, log_name
 from tamis.files.folder import PRIVATE, Draft, Folder, KeptInput, Manifest, among
 from tamis.files.intake import Intake
 from tamis.files.learned import learned_toml
@@ -42,38 +43,46 @@ class Job:
 
 def run(job: Job, out: Path, progress: Progress = silently) -> Outcome:
     """Whenever this fails or is killed, the earlier outputs and the state are each left whole."""
-    folder = Folder(out)
+    folder, state_folder = Folder(out), job.state and job.state.resolve()
     with opened(job.state, create=bool(job.inputs) and job.kept is None) as state:
         progress("Opening the input")
         work = _Work(job, Past.of(state))
-        is_learned_in_use = job.config_file is not None and among(job.config_file, [out / outputs.LEARNED])
-        # The folder's own review.csv may be replaced, because its answers are recorded first.
-        spared = [path for path in job.decision_files if not among(path, [out / outputs.REVIEW])]
-        spared += [job.config_file] if job.config_file and not is_learned_in_use else []
-        spared += job.inputs if job.kept is None else []
-        outputs.check_spares(out, work.layout, spared)
+        keeps_learned = job.config_file is not None and among(job.config_file, [out / outputs.LEARNED])
+        inputs = _files_read(job, out)
+        outputs.check_spares(out, work.layout, inputs)
         with folder.drafting() as draft:
-            kept = work.keep_inputs(draft)
-            log = folder.log(kept or [])
-            recorded = list(map(Decision.parse, folder.decisions(log)))
-            given = news(recorded, job.decisions)
-            outputs.check_answers_are_kept(out, [*recorded, *given])
-
+            name = log_name(work.intake, state_folder) if work.is_reviewable else "decisions-0.jsonl"
+            log = DecisionLog(folder, name, job.decisions)
+            kept = work.keep_inputs(draft) if work.is_reviewable else None
             session = Session(work.config, state, progress)
+            has_past = session.past.config is not None
+            session.warnings += [] if has_past else log.left_out()
+
             with outputs.table_files(draft, work.layout) as sink:
-                outcome = work.do(session, latest([*recorded, *given]), sink)
+                outcome = work.do(session, log.to_follow(state_folder if has_past else None), sink)
             progress("Writing the report")
             write_report(draft.file(outputs.REPORT), outcome)
-            if not is_learned_in_use:
+            if not keeps_learned:
                 draft.file(outputs.LEARNED).write_text(learned_toml(outcome), "utf-8")
-            state_folder = job.state and job.state.resolve()
-            applied = len(recorded) + len(given)
-            draft.seal(Manifest(config=job.config, inputs=kept, state=state_folder, format=job.format, applied=applied))
+            draft.seal(
+                Manifest(
+                    config=job.config, inputs=kept, state=state_folder, format=job.format, log=name, applied=log.count
+                )
+            )
 
-            folder.record([decision.to_json() for decision in given], log)
+            # The order of these three makes a run that dies between any two of them safe to repeat.
+            log.record()
             session.save(work.intake, work.layout.format)
-            draft.publish(spare=[*spared, out / outputs.LEARNED])
+            draft.publish(spare=[*inputs, out / outputs.LEARNED])
     return outcome
+
+
+def _files_read(job: Job, out: Path) -> list[Path]:
+    """What no output may replace. The folder's own review.csv and learned.toml are looked after in other ways."""
+    files = [path for path in job.decision_files if not among(path, [out / outputs.REVIEW])]
+    if job.config_file is not None and not among(job.config_file, [out / outputs.LEARNED]):
+        files.append(job.config_file)
+    return files if job.kept is not None else [*files, *job.inputs]
 
 
 def preview(job: Job, progress: Progress = silently) -> Outcome:
@@ -136,6 +145,8 @@ class _Work:
             reader.name = kept.name
         self.intake = Intake(self._readers, job.config, past.named, past.columns)
         self.config = self.intake.config
+        self.is_reviewable = self.config.runs("values") or self.config.runs("dedup")
+        """Points raise no questions, so a run over points alone need not copy its input, or even hash it."""
         layout = self.intake.layout if job.inputs else Layout(columns=past.columns).as_format(past.format)
         self.layout = layout.as_format(job.format or layout.format)
 
@@ -146,10 +157,7 @@ class _Work:
         again = job.kept is not None and job.state is not None
         return clean_inputs(self.intake, session, decisions, sink, mappers=job.mappers, again=again)
 
-    def keep_inputs(self, draft: Draft) -> list[KeptInput] | None:
-        """Copy the inputs into the folder, unless the run can leave nothing to review."""
-        if not (self.config.runs("values") or self.config.runs("dedup")):
-            return None
+    def keep_inputs(self, draft: Draft) -> list[KeptInput]:
         kept = []
         for number, (source, _, settings) in enumerate(_reading(self._job)):
             reader = self._readers[source]

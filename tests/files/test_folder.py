@@ -111,7 +111,8 @@ def test_a_folder_is_rewritten_from_itself_with_its_recorded_decisions(desk, opt
 def test_decisions_do_not_pass_to_other_data_with_the_same_ids(desk):
     desk.tamis("clean", desk.write("in.csv", PEOPLE), "-o", "out")
     Folder(Path("out")).record([APART | {"candidate": "-b", "decision": "yes"}])
-    desk.tamis("clean", desk.write("in.csv", PEOPLE.replace("Felix", "Edith")), "-o", "out")
+    said = desk.tamis("clean", desk.write("in.csv", PEOPLE.replace("Felix", "Edith")), "-o", "out")
+    assert "was made on other input" in said
     assert not together(desk, "=1", "-b")
     desk.tamis("clean", desk.write("in.csv", PEOPLE), "-o", "out")
     assert together(desk, "=1", "-b")

@@ -34,7 +34,7 @@ def test_every_output_is_written_and_the_summary_counts_them(desk):
     assert [row["_entity"] for row in entities] == list(dict.fromkeys(row["_entity"] for row in records))
     assert sum(int(row["_members"]) for row in entities) == len(records)
     duplicates = sum(row["_verdict"] == "duplicate" for row in records)
-    for words in ("72 rows", f"{duplicates} duplicates", f"{len(desk.rows('out/changes.csv'))} corrections"):
+    for words in ("74 rows", f"{duplicates} duplicates", f"{len(desk.rows('out/changes.csv'))} corrections"):
         assert words in said
 
 
@@ -95,6 +95,20 @@ def test_no_records_give_empty_outputs(desk, text, options):
     assert "0 rows" in desk.tamis("clean", desk.write("in.csv", text), "-o", "out", *options)
     assert set(desk.contents("out")) == OUTPUTS
     assert all(desk.rows(f"out/{name}") == [] for name in OUTPUTS if name.endswith(".csv"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["id\n1\n2\n", "id,name\n1,\n2,\n", "name\nNora\n", "^a.*$,*,\nx,y,z\nx,y,z\n", "row,key,source\n1,2,3\n1,2,3\n"],
+    ids=["ids alone", "blanks", "one cell", "names like patterns", "names that Tamis uses"],
+)
+def test_odd_tables_come_out_as_they_went_in(desk, text):
+    desk.write("in.csv", text)
+    for options in (["--stages", "values"], ["--state", "state"], ["--state", "state"]):
+        desk.tamis("clean", "in.csv", "-o", "out", *options)
+        written = [list(row.values())[:-4] for row in desk.rows("out/records.csv")]
+        assert written == [line.split(",") for line in text.splitlines()[1:]]
+    desk.tamis("rescan", "--state", "state", "-o", "all")
 
 
 def test_a_record_with_no_id_is_known_by_its_content_and_place(desk):

@@ -74,6 +74,13 @@ def test_reviewing_an_old_output_does_not_undo_later_updates(desk, day):
     assert "Edith Varga" in desk.tamis("explain", "state", "a")
 
 
+def test_an_old_folders_log_does_not_overrule_a_later_decision(desk, day):
+    rows = {"a": NORA, "b": FELIX}
+    day(rows, "--decisions", desk.write("yes.csv", "record,candidate,decision\na,b,yes\n"), out="first")
+    day(rows, "--decisions", desk.write("no.csv", "record,candidate,decision\na,b,no\n"), out="second")
+    assert len(set(day(rows, out="first").values())) == 2
+
+
 def test_files_stay_sources_when_only_one_of_them_comes_again(desk):
     desk.write("crm.csv", f"{HEADER}1,{NORA}\n")
     desk.tamis("clean", "crm.csv", desk.write("shop.csv", f"{HEADER}1,{FELIX}\n"), "-o", "out", "--state", "state")
