@@ -1,10 +1,10 @@
 """CSV and TSV. A block of text that is provably well formed goes to polars whole; any other is read row by row."""
 
 import codecs
+import io
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from typing import BinaryIO, Literal
 
 import polars as pl
@@ -17,7 +17,7 @@ from tamis.formats.formulas import guard
 from tamis.formats.header import REPEATED_HEADER
 from tamis.formats.layout import Dialect, Layout
 from tamis.formats.settings import FileSettings
-from tamis.formats.source import BYTE_ORDER_MARK, Source
+from tamis.formats.source import Source
 from tamis.formats.wellformed import parse_at_once
 from tamis.formats.writing import Sink
 from tamis.nested import FIELD_TOO_LONG, MAX_FIELD_LENGTH
@@ -25,7 +25,10 @@ from tamis.nested import FIELD_TOO_LONG, MAX_FIELD_LENGTH
 
 def read(source: Source, settings: FileSettings) -> Table:
     blocks = source.blocks(settings.encoding)
-    opening = read_opening("".join(islice(blocks, 2)), settings, source)  # The first may be one line of a title.
+    start = next(blocks, "")
+    if len(start) < MAX_FIELD_LENGTH:  # It may be no more than a title above a very long line.
+        start += next(blocks, "")
+    opening = read_opening(start, settings, source)
     layout = Layout("tsv" if settings.format == "tsv" else "csv", tuple(opening.header.names), opening.dialect)
     return Table(layout, _Body(source, settings.encoding, opening), opening.header.notes)
 
@@ -81,20 +84,25 @@ def write(stream: BinaryIO, layout: Layout) -> Iterator[Sink]:
         nonlocal started
         if not frame.width:
             return
-        text = (guard(frame) if layout.guard_formulas else frame).write_csv(
+        buffer = None if dialect.encoding == "utf-8" else io.BytesIO()
+        (guard(frame) if layout.guard_formulas else frame).write_csv(
+            buffer or stream,
+            include_bom=dialect.byte_order_mark and not started,
             include_header=not started,
             separator=dialect.delimiter,
             line_terminator=dialect.newline,
             quote_char=dialect.quote or '"',
             quote_style=_quote_style(frame, dialect),
         )
+        started = True
+        if buffer is None:
+            return
         try:
-            stream.write(encoder.encode(BYTE_ORDER_MARK + text if dialect.byte_order_mark and not started else text))
+            stream.write(encoder.encode(buffer.getvalue().decode()))
         except UnicodeEncodeError:
             raise TamisError(
                 f"a value cannot be written in {dialect.encoding}, the first input's encoding. Put a UTF-8 input first."
             ) from None
-        started = True
 
     yield sink
 

@@ -50,7 +50,9 @@ def _lines(source: Source, encoding: str | None) -> Iterator[tuple[int, str]]:
     lines = chain.from_iterable(
         block.replace("\r\n", "\n").replace("\r", "\n").split("\n")[:-1] for block in source.blocks(encoding)
     )
-    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield number, line[:-1] if line.endswith("},") else line  # As in lines copied out of a list.
 
 
 class _Scanner:
@@ -166,7 +168,7 @@ class _RecordFinder:
                 yield scanner.line, scanner.value()
                 scanner.skip(",")
             else:
-                raise scanner.error("expected a list of objects, or one object after another")
+                raise scanner.error(f"expected [ or {{, found {character!r}")
 
     def _list(self) -> Iterator[tuple[int, str]]:
         scanner = self._scanner

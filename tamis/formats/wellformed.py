@@ -69,13 +69,13 @@ def _row_ends(data: NDArray[np.uint8], splitter: Splitter, width: int) -> tuple[
     ends = np.flatnonzero(data == _LF)
     numbers = np.arange(len(ends))
     is_delimiter = data == ord(splitter.delimiter)
-    if splitter.quote and (is_quote := data == ord(splitter.quote)).any():
-        quotes = np.flatnonzero(is_quote)
+    if splitter.quote and len(quotes := np.flatnonzero(data == ord(splitter.quote))):
         may_touch_a_quote = np.zeros(256, bool)
         may_touch_a_quote[[ord(splitter.delimiter), ord(splitter.quote), _LF, _CR]] = True
         if not (may_touch_a_quote[data[quotes[::2] - 1]].all() and may_touch_a_quote[data[quotes[1::2] + 1]].all()):
             return None
-        outside = ~np.logical_xor.accumulate(is_quote)
+        stretches = np.diff(quotes, prepend=0, append=len(data))
+        outside = np.repeat(np.arange(len(stretches)) & 1 == 0, stretches)
         ends, numbers = ends[outside[ends]], numbers[outside[ends]]
         is_delimiter &= outside
     rows = len(ends) - 1

@@ -229,3 +229,14 @@ def test_stray_quotes_far_apart_are_noticed_among_other_faults(load):
 def test_a_file_without_quotes_is_written_without(load, save):
     content = 'a\tb\n"x\t5" disk\n'
     assert save(load(content, "input.tsv", quote="")).read_text() == content
+
+
+def test_the_mark_and_the_header_are_written_once(load, save, small_blocks):
+    content = "\ufeffa,b\n" + "1,é\n" * 100
+    for encoding in ("utf-8", "utf-16-le"):
+        assert save(load(content.encode(encoding), encoding=encoding)).read_bytes() == content.encode(encoding)
+
+
+def test_a_value_outside_the_encoding_is_refused_not_replaced(load, save):
+    with pytest.raises(TamisError, match="cannot be written in cp1252"):
+        save(load("a\nx\n", encoding="cp1252"), pl.lit("名").alias("a"))

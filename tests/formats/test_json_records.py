@@ -16,6 +16,7 @@ ROWS = [
 FORMS = {
     "lines": f"{ANN}\n{BO}\n",
     "lines from Windows": f"\ufeff{ANN}\r\n\r\n{BO}",
+    "lines copied from a list": f"{ANN},\n{BO}\n",
     "list": f"[{ANN},{BO}]",
     "list with a last comma": f"[\n{ANN},\n{BO},\n]\n",
     "commented list": f"// exported today\n[{ANN},{BO}]",
