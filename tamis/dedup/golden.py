@@ -1,7 +1,8 @@
 """Golden records: for each field of an entity, the value of one of its members, chosen by a rule.
 
-Blanks and placeholders never win. The default rule takes the most frequent value, then the longest, which is seldom
-an initial or an abbreviation, then the newest. Only the cells in which members differ cost more than one pass.
+Blanks and placeholders never win. The default rule takes the most frequent value, then the one with most letters and
+digits, which is seldom an initial or an abbreviation, then the oldest. Only the cells in which members differ cost
+more than one pass.
 
 >>> members = pl.DataFrame({"name": ["A. Ruiz", "Ana Ruiz", "Bo Li"], "phone": ["555 0101", "n/a", None]})
 >>> made = golden(members, sizes=np.array([2, 1]), written=np.arange(3), sources=None, settings=DedupSettings())
@@ -25,7 +26,14 @@ from tamis.arrays import Array, Bools, Ints
 from tamis.dedup.settings import DedupSettings
 from tamis.text.lexicon import NULL_MARKERS
 
-_NULL_MARKERS = sorted(NULL_MARKERS)
+_LOWER = pl.col("text").str.to_lowercase()
+_READINGS = (
+    pl.col("text").hash().alias("exact"),
+    # A point, a comma or a sign beside a digit may be part of a number, so it stays.
+    _LOWER.str.replace_all(r"([.,-][0-9])|\W", "${1}").hash().alias("gist"),
+    _LOWER.str.count_matches(r"[\p{L}\p{N}]").alias("length"),
+    _LOWER.str.strip_chars().is_in(sorted(NULL_MARKERS)).alias("is_marker"),
+)
 
 
 class Conflict(NamedTuple):
@@ -46,8 +54,10 @@ class _Values:
     field: Ints
     member: Ints
     """The newest holder; under the rule `source`, the newest in the best source."""
+    oldest: Ints
     count: Ints
     length: Array
+    """In letters and digits."""
     gist: Array
     """Equal for values that differ only in case, spacing or punctuation."""
 
@@ -67,7 +77,7 @@ class Golden:
 
     @cached_property
     def fields(self) -> pl.DataFrame:
-        columns = [column.gather(self.provenance[:, place]) for place, column in enumerate(self.members)]
+        columns = [column[_index(self.provenance[:, place])] for place, column in enumerate(self.members)]
         return pl.DataFrame(columns) if columns else pl.DataFrame(height=len(self.sizes))
 
     @cached_property
@@ -110,7 +120,7 @@ def golden(
         [(rules == rule)[values.field] for rule in ("newest", "longest", "source")],
         [newest, values.length, -rank[values.member]],
     )
-    order = np.lexsort((-newest, -values.length, -values.count, -preference, values.field, values.entity))
+    order = np.lexsort((values.oldest, -values.length, -values.count, -preference, values.field, values.entity))
     is_winner = _starts(values.entity[order], values.field[order])
     winners = order[is_winner]
     provenance[values.entity[winners], values.field[winners]] = values.member[winners]
@@ -127,7 +137,7 @@ def _disputed(members: pl.DataFrame, sizes: Ints, fixed: Collection[str]) -> tup
         return shared[:0], shared[:0]
     sizes = sizes[sizes > 1]
     firsts = np.cumsum(sizes) - sizes
-    compared = members if len(shared) == members.height else members.gather(shared)
+    compared = members if len(shared) == members.height else members[_index(shared)]
     hashes = pl.concat(compared.get_columns()).hash().to_numpy().reshape(members.width, -1)
     differs = np.logical_or.reduceat(hashes != hashes[:, np.repeat(firsts, sizes)], firsts, axis=1)
     differs[[name in fixed for name in members.columns]] = False
@@ -144,27 +154,20 @@ def _distinct(
     placeholders: Mapping[str, Collection[str]],
 ) -> _Values:
     """Count the values that say something."""
-    text = pl.col("text")
-    gist = text.str.to_lowercase().str.replace_all(r"[^\w+-]+", "")
-    cells = pl.concat(members.get_columns()).gather(field * members.height + member).alias("text")
-    read = cells.to_frame().select(
-        exact=text.hash(),
-        gist=gist.hash(),
-        length=text.str.len_chars().fill_null(0),
-        says=text.str.contains(r"[\p{L}\p{N}]").fill_null(False)
-        & ~text.str.strip_chars().str.to_lowercase().is_in(_NULL_MARKERS).fill_null(False),
-    )
-    exact, gists, lengths, says = (column.to_numpy(writable=True) for column in read)
+    cells = pl.concat(members.get_columns())[_index(field * members.height + member)].alias("text").fill_null("")
+    exact, gists, lengths, is_marker = (column.to_numpy() for column in cells.to_frame().select(_READINGS))
+    says = (lengths > 0) & ~is_marker
     for place, name in enumerate(members.columns):
         if placeholders.get(name):
-            says &= (field != place) | ~cells.is_in(list(placeholders[name])).fill_null(False).to_numpy()
+            says &= (field != place) | ~cells.is_in(list(placeholders[name])).to_numpy()
 
     order = np.lexsort((*holder_order, exact, field, entity))
     order = order[says[order]]
     starts = np.flatnonzero(_starts(entity[order], field[order], exact[order]))
     held = order[starts]
     counts = np.diff(starts, append=len(order))
-    return _Values(entity[held], field[held], member[held], counts, lengths[held].astype(np.int64), gists[held])
+    oldest = np.minimum.reduceat(member[order], starts)
+    return _Values(entity[held], field[held], member[held], oldest, counts, lengths[held].astype(np.int64), gists[held])
 
 
 def _source_ranks(sources: pl.Series | None, settings: DedupSettings, height: int) -> Ints:
@@ -174,6 +177,10 @@ def _source_ranks(sources: pl.Series | None, settings: DedupSettings, height: in
         for rank, source in reversed(list(enumerate(settings.sources))):
             ranks[sources.eq_missing(source).to_numpy()] = rank
     return ranks
+
+
+def _index(rows: Array) -> pl.Series:
+    return pl.Series(rows.astype(np.uint32))
 
 
 def _starts(*keys: Array) -> Bools:

@@ -29,6 +29,16 @@ def spans(starts: Array, counts: Array) -> Ints:
     return np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
 
 
+def take(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """Some rows of a frame, which may have no columns."""
+    return frame[_index(rows)] if frame.width else pl.DataFrame(height=len(rows))
+
+
+def _index(rows: Ints) -> pl.Series:
+    """Polars takes rows by its own index type at once, and by any other only after planning a query."""
+    return pl.Series(rows.astype(np.uint32))
+
+
 class TextColumns:
     """Rows of text in a few chunks. Columns may come and go: a row that lacks one holds null there."""
 
@@ -56,16 +66,14 @@ class TextColumns:
         return self._whole
 
     def take(self, rows: Ints) -> pl.DataFrame:
-        if not self.whole().width:
-            return pl.DataFrame(height=len(rows))
-        if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and np.all(np.diff(rows) == 1):
+        if self.whole().width and len(rows) and rows[-1] - rows[0] == len(rows) - 1 and np.all(np.diff(rows) == 1):
             return self.whole().slice(int(rows[0]), len(rows))
-        return self.whole().gather(rows)
+        return take(self.whole(), rows)
 
     def column(self, name: str, rows: Ints) -> pl.Series:
         if name not in self.names or not len(rows):
             return pl.Series(name, dtype=pl.String).clear(len(rows))
-        return self.whole().get_column(name).gather(rows)
+        return self.whole().get_column(name)[_index(rows)]
 
     def copied(self, rows: Ints) -> "TextColumns":
         """These rows alone, sharing no memory with the others."""

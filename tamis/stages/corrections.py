@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Bools, Ints
-from tamis.stages.columns import TextColumns, grown, spans
+from tamis.stages.columns import TextColumns, grown, spans, take
 from tamis.stages.models import CHANGES
 
 Change = tuple[str, str, str, str]
@@ -40,7 +40,7 @@ class Corrections:
         self.counts[rows[differs]] = counts
         if counts.any():
             order = np.argsort(positions, kind="stable")
-            self._table.append(changes[CHANGES.names()[1:]].gather(order[differs[positions[order]]]))
+            self._table.append(take(changes[CHANGES.names()[1:]], order[differs[positions[order]]]))
         return differs
 
     def frame(self, rows: Ints) -> pl.DataFrame:
@@ -52,7 +52,7 @@ class Corrections:
         return pl.DataFrame([positions, *self._table.take(spans(self._starts[rows], counts))])
 
     def lists(self, rows: Ints) -> list[list[Change]]:
-        return listed(self.frame(rows), len(rows))
+        return listed(self.frame(rows), len(rows)) if self.counts[rows].any() else [[]] * len(rows)
 
 
 def listed(changes: pl.DataFrame, height: int) -> list[list[Change]]:

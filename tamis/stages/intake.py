@@ -1,14 +1,17 @@
 """Turn an input message into a record with an identity, or say why it cannot be one."""
 
 from collections.abc import Mapping, Sequence
+from operator import countOf
 from typing import Any, NamedTuple
+
+import orjson
 
 from tamis import nested
 from tamis.config import Config
 from tamis.errors import TamisError
 from tamis.stages.decisions import Decision
 from tamis.stages.protocol import Decoded, Json, Received, UnreadableError
-from tamis.stages.records import key_of
+from tamis.stages.records import is_plain, key_of
 from tamis.stages.wire import MAX_KEY, MAX_RECORD
 
 NOT_DUPLICATE_OF = "_not_duplicate_of"
@@ -48,26 +51,37 @@ def decode_json(message: Received) -> Decoded:
     if len(message.value) > _MAX_PADDED:
         raise UnreadableError(_TOO_LARGE)
     try:
-        return Decoded(key, nested.loads(message.value))
+        return Decoded(key, _quickly(message.value) or nested.loads(message.value))
     except TamisError as error:
         raise UnreadableError(str(error)) from None
 
 
+def _quickly(text: bytes) -> Json | None:
+    """A plain record, read by the quick parser. Counting its quotes shows that no repeated name was dropped."""
+    try:
+        record = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+    if not isinstance(record, dict) or not is_plain(record):
+        return None
+    return record if text.count(b'"') == 4 * len(record) - 2 * countOf(record.values(), None) else None
+
+
 def admit(record: Json) -> tuple[str, dict[str, str]]:
     """A record's compact JSON and its fields, provided that it is within the limits."""
-    fields = nested.flatten(record)
+    fields = record if is_plain(record) and len(record) <= nested.MAX_FIELDS else nested.flatten(record)
     try:
         document = nested.dumps(record)
     except TypeError:
         raise TamisError("the record holds a value that JSON cannot express") from None
-    if len(document) > MAX_RECORD or sum(map(len, fields)) > MAX_RECORD:
+    if len(document) > MAX_RECORD or (fields is not record and sum(map(len, fields)) > MAX_RECORD):
         raise TamisError(_TOO_LARGE)
     return document.decode(), fields
 
 
 def label(fields: Mapping[str, str], name: str | None) -> str | None:
-    """The value of the source or partition field: None where no field is named, and empty where a record lacks it."""
-    return fields.get(name, "").strip() if name else None
+    """The value of an identifying field: None where no field is named, and empty where a record lacks it."""
+    return (fields.get(name) or "").strip() if name else None
 
 
 def tombstone(decoded: Decoded) -> Tombstone:
@@ -93,11 +107,11 @@ def _arrival(message: Received, decoded: Decoded, config: Config) -> tuple[Arriv
         overruled = record.pop(NOT_DUPLICATE_OF)
     document, fields = admit(record)
     if config.id:
-        id = fields.get(config.id, "").strip()
+        id = label(fields, config.id)
         if not id:
             raise TamisError(f'the record has no value in its id field, "{config.id}"')
     else:
-        id = decoded.key or fields.get("id", "").strip() or f"{message.partition}-{message.offset}"
+        id = decoded.key or label(fields, "id") or f"{message.partition}-{message.offset}"
     source = label(fields, config.source) or decoded.source or ("" if config.source else None)
     partition = label(fields, config.partition_by)
     key, origin = key_of(id, source, partition), key_of(decoded.key or id, decoded.source)

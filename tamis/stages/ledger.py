@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 import polars as pl
 
-from tamis.arrays import Ints
+from tamis.arrays import Bools, Ints
 from tamis.config import Config
 from tamis.dedup import Deduplicator, DedupModel
 from tamis.dedup.golden import Golden, golden
@@ -42,6 +42,12 @@ class Upserted(NamedTuple):
     """The stored rows that were updated."""
 
 
+def _is_last(keys: pl.Series) -> Bools:
+    """Whether no later key is the same. Hashes show quickly, and in little memory, that none is repeated."""
+    hashes = np.sort(keys.hash().to_numpy())
+    return keys.is_last_distinct().to_numpy() if np.any(hashes[1:] == hashes[:-1]) else np.ones(len(keys), bool)
+
+
 class Ledger:
     def __init__(self, config: Config, shard: int = 0) -> None:
         self.config = config
@@ -64,7 +70,7 @@ class Ledger:
 
     def upsert(self, records: Records) -> Upserted:
         """Store records. One whose key is known takes the place of the stored one."""
-        is_last = records.keys.is_last_distinct().to_numpy()
+        is_last = _is_last(records.keys)
         rows = np.full(len(is_last), NO_ROW)
         if not is_last.all():
             records = records.take(np.flatnonzero(is_last))
@@ -213,7 +219,7 @@ class Ledger:
             self.corrected(rows),
             counts,
             self.store["written"][rows],
-            self.store.labels.column("source", rows),
+            self.store.labels.column("source", rows) if "source" in self.store.labels.names else None,
             self.config.dedup,
             placeholders={field.name: field.placeholders for field in profile},
             fixed=identity_fields(self.config),

@@ -6,13 +6,14 @@ import numpy as np
 import orjson
 
 from tamis.config import Config
+from tamis.stages.columns import take
 from tamis.stages.corrections import listed
 from tamis.stages.decisions import Decision
 from tamis.stages.intake import Arrival, Tombstone, arrival, decode_json, tombstone
 from tamis.stages.models import MANIFEST, Models, from_parts
 from tamis.stages.packs import Item, Mapped, packed, summarised
 from tamis.stages.protocol import Decoder, Effects, Received, Sent, Topic, UnreadableError
-from tamis.stages.records import shard_of, tabulated, take
+from tamis.stages.records import shard_of, tabulated
 from tamis.stages.views import record_view
 from tamis.stages.wire import fitted
 

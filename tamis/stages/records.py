@@ -12,12 +12,15 @@ import polars as pl
 from tamis import nested
 from tamis.arrays import Ints
 from tamis.config import Config
+from tamis.stages.columns import take
+from tamis.stages.protocol import Json
 
 MAX_COMPARED = 500
 """A stream can bring new field names for ever. Those past this many are kept in their records, but not looked at."""
 
 _MAX_NAME = 200  # Characters. A longer path is data that was used as a name.
 _TEXT_OR_NULL = {str, type(None)}
+_EXACT = _TEXT_OR_NULL | {bool, int}
 
 
 @dataclass(frozen=True)
@@ -97,13 +100,24 @@ def described(fields: pl.DataFrame, config: Config) -> pl.DataFrame:
     return _frame([column for column in fields if column.name not in hidden], fields.height)
 
 
-def flat(document: str | bytes) -> dict[str, str]:
-    """The fields of a document that has been read once already, so that it is known to be within the limits."""
+def is_plain(record: Json) -> bool:
+    """Whether a record holds only texts and nulls, so that it is its own fields. Most do, and skip the slower ways."""
+    return _TEXT_OR_NULL.issuperset(map(type, record.values()))
+
+
+def reparsed(document: str) -> Json:
+    """A document that `nested.dumps` wrote. The quick parser will do wherever it changes no number."""
     try:
-        record: dict[str, str] = orjson.loads(document)
+        record: Json = orjson.loads(document)
     except orjson.JSONDecodeError:  # A number beyond the range of a float.
-        return nested.flatten(nested.loads(document))
-    return record if _TEXT_OR_NULL.issuperset(map(type, record.values())) else nested.flatten(nested.loads(document))
+        return nested.loads(document)
+    return record if _EXACT.issuperset(map(type, record.values())) else nested.loads(document)
+
+
+def flat(document: str) -> dict[str, str]:
+    """The fields of such a document. One that is null may be among them."""
+    record = reparsed(document)
+    return record if is_plain(record) else nested.flatten(record)
 
 
 def tabulated(rows: Sequence[Mapping[str, str]], known: Sequence[str] = (), complete: bool = False) -> pl.DataFrame:
@@ -119,11 +133,6 @@ def tabulated(rows: Sequence[Mapping[str, str]], known: Sequence[str] = (), comp
 
 def _frame(columns: list[pl.Series], height: int) -> pl.DataFrame:
     return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
-
-
-def take(fields: pl.DataFrame, rows: Ints) -> pl.DataFrame:
-    """Some rows of a frame, which may have no columns."""
-    return fields.gather(rows) if fields.width else pl.DataFrame(height=len(rows))
 
 
 def texts(values: Sequence[str | None], name: str = "") -> pl.Series:

@@ -12,6 +12,8 @@ from tamis.stages.wire import digest, fitted
 
 _LONGEST_EPOCH = 30
 """In quiet spells. A trickle that never pauses would otherwise wait for a model, and keep its input uncommitted."""
+_QUIET_SHARE = 0.02
+_REST = 0.000_05  # Seconds for each record counted so far.
 
 
 class Reducer:
@@ -69,9 +71,12 @@ class Reducer:
         epoch = self._config.epoch
         if self._is_outdated or self._opened is None:
             return self._is_outdated
+        # Each epoch reduces all the summaries, so the more they hold, the more news it takes to be worth one.
+        modelled = self._learner.models.records
+        is_worth_it = self._unmodelled >= _QUIET_SHARE * modelled or now - self._opened >= _REST * modelled
         return (
-            self._unmodelled >= epoch.records
-            or now - self._last_input >= epoch.quiet_seconds
+            self._unmodelled >= max(epoch.records, modelled)
+            or (now - self._last_input >= epoch.quiet_seconds and is_worth_it)
             or now - self._opened >= _LONGEST_EPOCH * epoch.quiet_seconds
         )
 

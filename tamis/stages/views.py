@@ -1,7 +1,6 @@
 """A ledger's records, entities, matches and reviews as JSON: the same on the topics, over HTTP and for files."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from tamis.stages.corrections import Change
 from tamis.stages.ledger import Ledger
 from tamis.stages.lineage import entity_id
 from tamis.stages.protocol import Json
+from tamis.stages.records import reparsed
 from tamis.stages.store import NO_ROW, VERDICTS
 from tamis.stages.wire import digest
 
@@ -27,7 +27,7 @@ def corrected_document(document: str, changes: Sequence[Change]) -> str:
     if not changes:
         return document
     corrections = {field: corrected for field, _, corrected, _ in changes}
-    return nested.dumps(nested.with_changes(nested.loads(document), corrections)).decode()
+    return nested.dumps(nested.with_changes(reparsed(document), corrections)).decode()
 
 
 def change_views(changes: Sequence[Change]) -> list[Json]:
@@ -186,19 +186,22 @@ def _merged(golden: Golden, keys: list[str], documents: list[str]) -> list[tuple
     names, values = golden.members.columns, [column.to_list() for column in golden.members]
     merged = []
     for oldest, donors, rivalries in zip(golden.firsts.tolist(), golden.provenance.tolist(), conflicts, strict=True):
-        record, provenance = nested.loads(documents[oldest]), {}
+        record, provenance = reparsed(documents[oldest]), {}
         for name, column, donor in zip(names, values, donors, strict=True):
             if column[donor] is None:
                 continue
             provenance[name] = keys[donor]
             if column[donor] != column[oldest]:
-                _graft(record, name, documents[donor])
+                _graft(record, name, reparsed(documents[donor]))
         merged.append((record, provenance, rivalries))
     return merged
 
 
-def _graft(record: Json, path: str, donor: str) -> None:
-    """Put a value into a record, in the place and with the type that it has in the donor's."""
-    found = ((way, value) for way, value in nested.leaves(nested.loads(donor)) if nested.path_of(way) == path)
-    for way, value in islice(found, 1):
-        nested.place(record, way, value)
+def _graft(record: Json, path: str, donor: Json) -> None:
+    """Put a value into a record, in the place and with the type that it has in the donor."""
+    if isinstance(donor.get(path), str) and isinstance(record.get(path), str | None):
+        record[path] = donor[path]
+        return
+    for way, value in nested.leaves(donor):
+        if nested.path_of(way) == path:
+            nested.place(record, way, value)

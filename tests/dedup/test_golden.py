@@ -23,8 +23,9 @@ def naive(rule, members):
 
     def merit(member):
         value, written, source = member
-        first = {"frequent": 0, "newest": written, "longest": len(value), "source": -rank[source]}[rule]
-        return first, sum(other[0] == value for other in said), len(value), written
+        length, values = sum(map(str.isalnum, value)), [other[0] for other in said]
+        first = {"frequent": 0, "newest": written, "longest": length, "source": -rank[source]}[rule]
+        return first, values.count(value), length, -values.index(value)
 
     best = max(said, key=merit)[0]
     return best, {value for value, _, _ in said if value.lower() != best.lower()}
@@ -41,7 +42,7 @@ def test_golden_values_and_conflicts_are_those_of_a_naive_choice(seed):
     written, sources = draw.sample(range(count), count), draw.choices((*SOURCES, "web", None), k=count)
     settings = DedupSettings(golden={rule: rule for rule in rules[1:]}, sources=SOURCES)
 
-    made = golden(members, sizes, np.array(written), pl.Series(sources), settings, dict.fromkeys(rules, ["to follow"]))
+    made = golden(members, sizes, np.array(written), pl.Series(sources), settings, dict.fromkeys(rules, ("to follow",)))
 
     for entity, (first, size) in enumerate(zip(made.firsts.tolist(), sizes.tolist(), strict=True)):
         for place, rule in enumerate(rules):

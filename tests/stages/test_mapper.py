@@ -15,6 +15,7 @@ SECRET = "Calloway"
         (b'{"name": "Calloway"', "1", "not valid JSON"),
         (b'["Calloway"]', "1", "JSON object"),
         (b"\xff\xfeCalloway", "1", "UTF-8"),
+        (b'{"name": "Calloway", "name": null}', "1", "twice"),
         (b"", "1", "not valid JSON"),
         (b'{"a":' * 100 + b'"Calloway"' + b"}" * 100, "1", "deeper"),
         (b"[" * 200_000, "1", "deeper"),

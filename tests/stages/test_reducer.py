@@ -1,4 +1,5 @@
 import numpy as np
+import orjson
 import pytest
 
 from tamis.config import Config
@@ -31,6 +32,16 @@ def test_an_epoch_holds_its_input_until_enough_records_have_come_and_a_crash_cou
             driver.restart(driver.reducer)
     assert driver.table(Topic.MODELS)["manifest"]["records"] == 30
     assert not driver.reducer.inbox
+
+
+def test_under_load_epochs_come_at_doubling_counts():
+    driver = Driver(Config(stages=("values",), epoch={"records": 10}))
+    for start in range(0, 100, 10):
+        for key, record in cities("Lyon", 10, start).items():
+            driver.publish(record, key)
+        driver.run()
+    manifests = [orjson.loads(sent.value) for sent in driver.topics[Topic.MODELS] if sent.key == b"manifest"]
+    assert [manifest["records"] for manifest in manifests] == [10, 20, 40, 80]
 
 
 def test_a_trickle_that_is_never_quiet_still_gets_its_model():
