@@ -13,6 +13,7 @@ from functools import lru_cache
 
 from tamis.text import lexicon
 from tamis.text.keyboard import Keyboard
+from tamis.text.normalise import words
 from tamis.values.reading import Reader, Reading, marks
 from tamis.values.settings import ValueSettings
 from tamis.values.slips import Kind, Slip, Slips
@@ -21,6 +22,8 @@ from tamis.values.typos import typos
 Words = tuple[str, ...]
 
 _WORDS = 300
+"""How many different words might have been added."""
+_DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ø": "oe", "ü": "ue", "å": "aa"})
 
 
 class Comparer:
@@ -35,6 +38,8 @@ class Comparer:
         ours, theirs = self.read(variant), self.read(centre)
         if ours.letters == theirs.letters:
             return _format(variant, centre, ours, theirs)
+        if not (variant.isascii() and centre.isascii()) and _in_digraphs(variant) == _in_digraphs(centre):
+            return (Slip(Kind.ACCENTS),)
         around = _surroundings(ours, theirs)
         within = None if around is None else self._cores(ours, theirs)
         by_parts = None if around is None or within is None else around + within
@@ -82,6 +87,11 @@ def _accents(value: str) -> list[tuple[str, str]]:
     text = unicodedata.normalize("NFKD", value.lower())
     pairs = zip(" " + text, text, strict=False)
     return [(last, this) for last, this in pairs if unicodedata.combining(this) or this in "æœøđðþłıß"]
+
+
+def _in_digraphs(value: str) -> list[str]:
+    """The words as they are typed where the keyboard lacks the German and Nordic letters: Mueller for Müller."""
+    return words(unicodedata.normalize("NFC", value).lower().translate(_DIGRAPHS))
 
 
 def _contradict(ours: Reading, theirs: Reading) -> bool:

@@ -42,9 +42,15 @@ class Testimony:
         entries = range(*np.searchsorted(self.links, [link, link + 1]))
         return [(int(self.records[at]), int(self.witnesses[at])) for at in entries if self.log_ratios[at] >= least]
 
-    def by_link(self, count: int) -> Floats:
+    def mean(self, count: int) -> Floats:
+        """For each of so many links, the mean over its records, or 0."""
         heard = np.bincount(self.links, minlength=count)
         return np.asarray(np.bincount(self.links, self.log_ratios, count) / np.maximum(heard, 1))
+
+    def highest(self, count: int) -> Floats:
+        highest = self.mean(count)
+        np.maximum.at(highest, self.links, self.log_ratios)
+        return highest
 
 
 class Context:
@@ -53,15 +59,13 @@ class Context:
         self.copies = [count for _, count in sample]
         # Copies of one record are weaker evidence than as many records that merely agree.
         self._weights = np.sqrt(self.copies)
-        codes = {name: self._encode(name) for name in sorted({name for record in self.records for name in record})}
-        self.witnesses = sorted(codes, key=lambda name: -codes[name].max())[: WITNESSES + 1]
-        self._codes = [codes[name] for name in self.witnesses]
-
-    def _encode(self, name: str) -> Ints:
-        numbers = dict.fromkeys(["", *NULL_MARKERS], -1)
-        blanks = len(numbers)
-        values = (record.get(name, "").strip().lower() for record in self.records)
-        return np.array([numbers.setdefault(value, len(numbers) - blanks) for value in values], np.int64)
+        self._codes: dict[str, Ints] = {}
+        numbers, variety = dict.fromkeys(["", *NULL_MARKERS], -1), {}
+        for name in sorted(set().union(*self.records)):
+            values = [record.get(name, "").strip().lower() for record in self.records]
+            self._codes[name] = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)
+            variety[name] = len(set(values))
+        self.witnesses = sorted(variety, key=lambda name: -variety[name])[: WITNESSES + 1]
 
     def hear(self, field: str, numbers: Mapping[str, int], links: Links) -> Testimony:
         spellings = np.array([numbers.get(record.get(field, ""), -1) for record in self.records], np.int64)
@@ -70,9 +74,13 @@ class Context:
         heard, places = spans(starts, ends - starts)
         records = order[places]
         ratios = np.zeros((len(self.witnesses) + 1, len(heard)))
-        for witness, codes in enumerate(self._codes):
-            if self.witnesses[witness] != field and len(heard):
-                ratios[witness] = self._log_ratios(spellings, codes, links.centres[heard], records, len(numbers))
+        for number, witness in enumerate(self.witnesses if len(heard) else ()):
+            codes = self._codes[witness]
+            # A field that repeats the spelling, this one included, is no second opinion on it.
+            is_independent = codes[records] != self._codes[field][records]
+            if is_independent.any():
+                said = self._log_ratios(spellings, codes, links.centres[heard], records, len(numbers))
+                ratios[number] = said * is_independent
         total = np.clip(ratios.sum(axis=0), -ALL_FIELDS, ALL_FIELDS)
         return Testimony(heard, records, total, ratios.argmax(axis=0))
 

@@ -34,6 +34,7 @@ class Links:
         self.is_harmless: Bools = self.over_slips(RISKY[self.kinds]) == 0
         self.changes_words: Bools = self.over_slips(_CHANGING[self.kinds]) > 0
         self.typos = self.over_slips(TYPOS[self.kinds])
+        self.has_initial: Bools = self.over_slips(self.kinds == Kind.INITIAL.index) > 0
         endings = {"": 0}
         inflections = (slips[0].endings if len(slips) == 1 else "" for slips in self.slips)
         self.endings: Ints = np.array([endings.setdefault(pair, len(endings)) for pair in inflections], np.int64)

@@ -58,8 +58,8 @@ class Story:
 class Rates:
     """What has been learned about a field. The defaults are what is believed before."""
 
-    slips: Story = Story(np.array([kind.slip_rate for kind in KINDS]), further=0.25)  # noqa: RUF009
-    siblings: Story = Story(np.array([kind.sibling_rate for kind in KINDS]), further=0.15)  # noqa: RUF009
+    slips: Story = Story(np.array([kind.slip_rate for kind in KINDS]), further=0.25)
+    siblings: Story = Story(np.array([kind.sibling_rate for kind in KINDS]), further=0.15)
     variety: float = 100.0
     """The lower it is, the more the same slips recur."""
 

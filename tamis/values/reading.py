@@ -24,6 +24,8 @@ _MARKS = re.compile(
 )
 _DOTTED = re.compile(r"(\w{2,})\.")
 _LONGEST_PLACE = 4
+_REGIONS = lexicon.REGIONS - {"ab", "nv", "sa"}  # In capitals these are more often legal forms.
+_COMPASS = {"n": "north", "s": "south", "e": "east", "w": "west"}
 
 
 def marks(value: str) -> tuple[str, ...]:
@@ -60,7 +62,8 @@ class Reader:
         )
         self._own = {"".join(words(short)): words(full) for short, full in settings.abbreviations.items()}
         self._full_forms = {short: [full] for short, full in lexicon.ABBREVIATIONS.items()} | self._own
-        self._telling = self._titles | lexicon.LEGAL_FORMS | lexicon.REGIONS
+        self._short_forms = frozenset(self._full_forms)
+        self._telling = self._titles | lexicon.LEGAL_FORMS | _REGIONS
 
     def read(self, value: str) -> Reading:
         parts = words(value)
@@ -85,7 +88,9 @@ class Reader:
         return Reading(written, core, " ".join(core), title, legal_form, place, is_turned, clipped)
 
     def _written_out(self, parts: list[str]) -> tuple[str, ...]:
-        if self._full_forms.keys().isdisjoint(parts):
+        if len(parts) > 3 and parts[1] in _COMPASS and parts[0].isdigit():
+            parts = [parts[0], _COMPASS[parts[1]], *parts[2:]]
+        if self._short_forms.isdisjoint(parts):
             return tuple(parts)
         if parts[0] == "st" and "st" not in self._own:
             parts = ["saint", *parts[1:]]
@@ -113,11 +118,7 @@ class Reader:
         """Split into the name, the legal form and the place."""
         if len(parts) < 2:
             return parts, "", ()
-        if (
-            parts[-1] in lexicon.REGIONS
-            and _ends_in_code(value, parts[-1])
-            and lexicon.LEGAL_FORMS.isdisjoint(parts[:-1])
-        ):
+        if parts[-1] in _REGIONS and _ends_in_code(value, parts[-1]) and lexicon.LEGAL_FORMS.isdisjoint(parts[:-1]):
             return parts[:-1], "", (parts[-1],)
         for start, part in enumerate(parts):
             if part in lexicon.LEGAL_FORMS and start > 0:
@@ -132,7 +133,7 @@ class Reader:
 def _ends_in_code(value: str, code: str) -> bool:
     """Whether the last word stands out as a code, by a comma or by its capitals."""
     head, found, _ = value.rstrip(" .)").rpartition(code.upper())
-    return bool(found) and (head.rstrip().endswith(",") or not head.isupper()) and code not in ("ab", "sa", "nv")
+    return bool(found) and (head.rstrip().endswith(",") or not head.isupper())
 
 
 def _is_set_off(value: str, ending: list[str]) -> bool:

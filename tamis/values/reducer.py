@@ -28,7 +28,7 @@ LISTED_CENTRES = 10_000
 """A model lists so many of a field's commonest centres, beside those that lie near another spelling."""
 
 OPEN_SPELLINGS = 20_000
-"""Where most cells hold spellings too rare to be kept, so have most variants, and only so many are worth studying."""
+"""Where most cells hold a value of their own there is little to correct them to, and only so many are studied."""
 
 MOST_QUESTIONS = 500
 QUESTIONS_PER_CELL = 0.02
@@ -71,14 +71,20 @@ def _is_wanted(name: str, counts: dict[str, int], lost: int, filled: int, settin
     return is_correctable(counts, sum(counts.values()) + lost, filled)
 
 
+def _worth_studying(counts: dict[str, int], lost: int) -> tuple[dict[str, int], int]:
+    recurring = sum(count for count in counts.values() if count > 1)
+    cells = sum(counts.values()) + lost
+    if 2 * recurring >= cells:
+        return counts, lost
+    commonest = dict(islice(counts.items(), OPEN_SPELLINGS))
+    return commonest, cells - sum(commonest.values())
+
+
 def _reduce_field(
     name: str, counts: dict[str, int], lost: int, answers: Answers, context: Context, settings: ValueSettings
 ) -> tuple[FieldModel, list[ValueQuestion]]:
-    if lost > sum(counts.values()):
-        counts, lost = (
-            dict(islice(counts.items(), OPEN_SPELLINGS)),
-            lost + sum(islice(counts.values(), OPEN_SPELLINGS, None)),
-        )
+    if name not in settings.clusters:
+        counts, lost = _worth_studying(counts, lost)
     known = dict.fromkeys(settings.known.get(name, ()))
     spellings = Spellings(counts, known, lost, Comparer(settings))
     judge = Judge(name, spellings, answers.settled, context, settings)
@@ -101,7 +107,9 @@ def _obey(model: FieldModel, answers: Answers) -> None:
     """Make the accepted corrections, also of whatever was on its way to a value now corrected."""
     accepted = answers.accepted
     for value, (centre, why) in list(model.variants.items()):
-        if centre in accepted:
+        if accepted.get(centre) in answers.refused.get(value, ()):
+            del model.variants[value]
+        elif centre in accepted:
             model.variants[value] = Correction(accepted[centre], why)
     model.witnessed = [rule._replace(centre=accepted.get(rule.centre, rule.centre)) for rule in model.witnessed]
     for value, proposal in accepted.items():

@@ -17,16 +17,16 @@ class ValueSettings(Section):
     ignore: tuple[str, ...] = ()
     """Fields that are never corrected."""
 
-    known: dict[str, tuple[str, ...]] = {}
+    known: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For each field, right values. They are never changed, and attract their variants however rare they are."""
 
-    protected: dict[str, tuple[str, ...]] = {}
+    protected: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For each field, values that are never changed or asked about."""
 
     titles: tuple[str, ...] = ()
     """Forms of address that may be dropped from the start of a name, beside the built-in ones."""
 
-    abbreviations: dict[str, str] = {}
+    abbreviations: dict[str, str] = Field(default_factory=dict)
     """Short forms and what each stands for, beside the built-in ones."""
 
     layouts: tuple[Layout, ...] = Field(default=("qwerty", "jcuken"), min_length=1)
@@ -38,13 +38,13 @@ class ValueSettings(Section):
     review_at: float = Field(default=0.5, gt=0, le=1)
     """A value that is not corrected goes to review when it is at least this likely to be a variant."""
 
-    clusters: dict[str, PositiveInt] = {}
+    clusters: dict[str, PositiveInt] = Field(default_factory=dict)
     """For each field, k: how many right values it has. Every other value joins the nearest. By default k is found."""
 
     distance: Literal["learned", "eduk"] = "learned"
     """What "nearest" means in a field that `clusters` names: the slips learned from the field, or EDUK alone."""
 
-    spellings: int = Field(default=100_000, ge=100)
+    spellings: int = Field(default=100_000, ge=100, le=1_000_000)
     """How many of a field's commonest spellings a summary is sure to keep. It holds at most half as many again."""
 
     @model_validator(mode="after")

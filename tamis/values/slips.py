@@ -8,7 +8,8 @@ class Kind(Enum):
     """Each kind has a wording and two prior rates, which every field's own data then overrides.
 
     `slip_rate` is the share of cells that are miswritten in this way. `sibling_rate` is the share of right values
-    that have another right value this far away: Mario beside Maria. The lower their ratio, the more it takes to correct.
+    that have another right value this far away: Mario beside Maria. The lower their ratio, the more evidence
+    a correction takes.
     """
 
     # Harmless: these never make another value, however often both spellings occur. They have no rates to learn.

@@ -48,7 +48,7 @@ class ValueSummary:
         self._count(fields, 1)
         records = max(self.filled.values(), default=0)
         stride = max(1, records // self._sample_capacity())
-        self.sample.update(_as_texts(fields.gather_every(stride)))
+        self.sample.update(_as_texts(fields.gather_every(stride) if stride > 1 else fields))
         self.sample.lost += fields.height - len(range(0, fields.height, stride))
         self._bound()
 
@@ -121,10 +121,10 @@ class ValueSummary:
 def _commonest(column: pl.Series, limit: int, kept: int) -> tuple[dict[str, int], int]:
     """The counts of a column's values, or of the `kept` commonest if they exceed `limit`, and the cells left out."""
     counts = wordy_cells(column).rename("value").to_frame().group_by("value", maintain_order=True).len()
-    cells = counts["len"].sum()
+    cells = int(counts["len"].sum())
     if counts.height > limit:
         counts = counts.sort("len", descending=True, maintain_order=True).head(kept)
-    return dict(zip(counts["value"].to_list(), counts["len"].to_list(), strict=True)), int(cells - counts["len"].sum())
+    return dict(zip(counts["value"].to_list(), counts["len"].to_list(), strict=True)), cells - int(counts["len"].sum())
 
 
 def _as_texts(fields: pl.DataFrame) -> Counter[str]:

@@ -44,17 +44,18 @@ class Tally:
             self.trim(capacity)
 
     def trim(self, capacity: int) -> None:
-        """Keep the commonest texts, and every retraction. Ties go by checksum, so all tallies favour the same texts."""
+        """Keep the commonest texts, and every retraction."""
+        for text in self._ranked()[capacity:]:
+            self.lost += self.counts.pop(text)
+
+    def live(self) -> dict[str, int]:
+        """The texts that some record holds, commonest first."""
+        return {text: self.counts[text] for text in self._ranked()}
+
+    def _ranked(self) -> list[str]:
+        """Ties go by checksum, so that all tallies favour the same texts, and those are a fair sample."""
         texts = list(self.counts)
         counts = np.fromiter(self.counts.values(), np.int64, len(texts))
         checksums = np.fromiter(map(crc32, map(str.encode, texts)), np.int64, len(texts))
-        dropped = np.argsort(-(counts << 32) - checksums, kind="stable")[capacity:]
-        dropped = dropped[counts[dropped] > 0]
-        self.lost += int(counts[dropped].sum())
-        for index in dropped.tolist():
-            del self.counts[texts[index]]
-
-    def live(self) -> dict[str, int]:
-        """The texts that some record holds, commonest first and then in alphabetical order."""
-        held = sorted(text for text, count in self.counts.items() if count > 0)
-        return {text: self.counts[text] for text in sorted(held, key=self.counts.__getitem__, reverse=True)}
+        order = np.argsort(-(counts << 32) - checksums)[: np.count_nonzero(counts > 0)]
+        return [texts[index] for index in order.tolist()]

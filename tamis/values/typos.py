@@ -22,6 +22,8 @@ _LETTERS = 25
 _NEIGHBOURS = 5
 _ENDINGS = 8
 _USUAL_WORD = 6
+_RUN_CROWDING = 30
+"""Letters changed in a row are mostly a syllable, and a syllable makes another word however long the rest."""
 _SERIES = lexicon.SERIES | lexicon.GENERATIONS | lexicon.TITLES | lexicon.MONTHS.keys() | lexicon.NUMBER_WORDS.keys()
 _ROMAN = re.compile("x{0,3}(ix|iv|v?i{0,3})")
 
@@ -47,6 +49,7 @@ def typos(variant: str, centre: str, keyboard: Keyboard) -> Slips | None:
             kind = Kind.RUN
         previous = at + len(old)
         crowding = min(max((_USUAL_WORD / max(len(meant), 1)) ** 3, 0.1), 4)
+        crowding = _RUN_CROWDING if kind is Kind.RUN else crowding
         endings = "/".join(sorted((old, new))) if kind is Kind.ENDING else ""
         # The same wrong letter for the same right one is one fault, such as a broken key, however often it shows.
         slips.setdefault((old, new) if old and new else (at, to), Slip(kind, ways, crowding, endings))
@@ -55,7 +58,7 @@ def typos(variant: str, centre: str, keyboard: Keyboard) -> Slips | None:
 
 def _edits(variant: str, centre: str) -> Iterator[tuple[int, int, str, str]]:
     """Each edit's place in the centre and in the variant, with the text that it removes and adds."""
-    edits = Levenshtein.editops(centre, variant).as_list()
+    edits = [(edit.tag, edit.src_pos, edit.dest_pos) for edit in Levenshtein.editops(centre, variant)]
     index = 0
     while index < len(edits):
         tag, at, to = edits[index]
@@ -76,12 +79,15 @@ def _word_at(text: str, at: int) -> str:
 
 
 def _is_deliberate(old: str, new: str, meant: str, typed: str) -> bool:
-    """Whether an edit changes a code, a lone letter, a member of a series or an ideograph."""
+    """Whether an edit changes a code, a lone letter, a prefix, a member of a series or an ideograph."""
     if not (old + new).isascii() and any(east_asian_width(character) == "W" for character in old + new):
         return True
     if " " in old + new:
         return False
     if len(meant) < 2 or len(typed) < 2 or any(map(str.isdigit, meant)):
+        return True
+    shorter, longer = sorted((meant, typed), key=len)
+    if len(longer) > len(shorter) + 1 and longer.endswith(shorter):
         return True
     return meant != typed and all(word in _SERIES or _ROMAN.fullmatch(word) for word in (meant, typed))
 

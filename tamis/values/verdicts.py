@@ -11,7 +11,7 @@ from tamis.values.kmeans import kmeans
 from tamis.values.mixture import Mixture
 from tamis.values.review import ValueQuestion
 from tamis.values.settings import ValueSettings
-from tamis.values.slips import Kind, may_correct, wording
+from tamis.values.slips import may_correct, wording
 from tamis.values.spellings import Spellings
 
 SUPPORT = 3.0
@@ -38,8 +38,9 @@ class Judge:
         self._settled = settled
         self.links = spellings.link(settled)
         self._testimony = context.hear(name, spellings.numbers, self.links)
-        self._evidence = self._testimony.by_link(len(self.links))
-        self.mixture = Mixture(spellings, self.links, self._evidence)
+        # The records that hold one initial may be different people, so they are not averaged.
+        self._mean, highest = self._testimony.mean(len(self.links)), self._testimony.highest(len(self.links))
+        self.mixture = Mixture(spellings, self.links, np.where(self.links.has_initial, highest, self._mean))
         self._chances = self.mixture.as_slip
 
     def verdicts(self, refused: Mapping[str, Collection[str]]) -> Verdicts:
@@ -53,24 +54,33 @@ class Judge:
         return verdicts
 
     def _judge(self, value: str, links: range, refused: Collection[str], verdicts: Verdicts) -> None:
+        chances, best_links = self._candidates(links, refused, verdicts)
+        if sum(chances.values()) < self._settings.review_at:
+            return
+        ranked = sorted(chances, key=lambda centre: -chances[centre])
+        link, chance = best_links[ranked[0]], chances[ranked[0]]
+        why = self._why(link, verdicts)
+        witnessed = self._witness(value, best_links, verdicts)
+        if not (refused or witnessed) and chance >= self._settings.correct_at and self._may_correct(link):
+            verdicts.variants[value] = Correction(ranked[0], why)
+        elif witnessed < self._spellings.count(value):
+            why += f"; {len(ranked)} values fit" if len(ranked) > 1 else ""
+            verdicts.questions.append(self._question(value, ranked, chance, why))
+
+    def _candidates(
+        self, links: range, refused: Collection[str], verdicts: Verdicts
+    ) -> tuple[dict[str, float], dict[str, int]]:
+        """The chance of each centre at which a spelling's links end up, and the likeliest link to each."""
         chances: dict[str, float] = {}
         best_links: dict[str, int] = {}
         for link in sorted(links, key=lambda link: -self._chances[link]):
             centre = self._spellings.values[self.links.centres[link]]
             centre = verdicts.variants[centre].centre if centre in verdicts.variants else centre
-            if centre not in refused and self._chances[link] >= _NEGLIGIBLE:
-                chances[centre] = chances.get(centre, 0) + float(self._chances[link])
-                best_links.setdefault(centre, link)
-        if sum(chances.values()) < self._settings.review_at:
-            return
-        ranked = sorted(chances, key=lambda centre: -chances[centre])
-        link = best_links[ranked[0]]
-        why = self._why(link, verdicts)
-        if chances[ranked[0]] >= self._settings.correct_at and not refused and self._may_correct(link):
-            verdicts.variants[value] = Correction(ranked[0], why)
-        elif refused or not self._witness(value, best_links, verdicts):
-            why += f"; {len(ranked)} values fit" if len(ranked) > 1 else ""
-            verdicts.questions.append(self._question(value, ranked, chances[ranked[0]], why))
+            chances[centre] = chances.get(centre, 0) + float(self._chances[link])
+            best_links.setdefault(centre, link)
+        left = max(1 - sum(chances.pop(centre, 0) for centre in sorted(refused)), 1e-12)
+        chances = {centre: chance / left for centre, chance in chances.items() if chance >= _NEGLIGIBLE * left}
+        return chances, {centre: best_links[centre] for centre in chances}
 
     def _why(self, link: int, verdicts: Verdicts) -> str:
         onward = verdicts.variants.get(self._spellings.values[self.links.centres[link]])
@@ -79,15 +89,15 @@ class Judge:
 
     def _may_correct(self, link: int) -> bool:
         slips = self.links.slips[link]
-        if self._evidence[link] < -1 and any(slip.kind is Kind.INITIAL for slip in slips):
+        if self.links.has_initial[link] and self._mean[link] < -1:
             return False
         return may_correct(slips, self._spellings.sizes[self.links.centres[link]])
 
-    def _witness(self, value: str, links: Mapping[str, int], verdicts: Verdicts) -> bool:
-        """Spell an initial out in each record whose other fields point to one centre. True if that settles them all."""
+    def _witness(self, value: str, links: Mapping[str, int], verdicts: Verdicts) -> int:
+        """Spell an initial out in each record whose other fields point to one centre. Gives their number."""
         vouched: dict[int, list[tuple[str, int]]] = {}
         for centre, link in links.items():
-            if any(slip.kind is Kind.INITIAL for slip in self.links.slips[link]):
+            if self.links.has_initial[link]:
                 for record, witness in self._testimony.vouching(link, SUPPORT):
                     vouched.setdefault(record, []).append((centre, witness))
         settled = 0
@@ -97,7 +107,7 @@ class Judge:
                 why = f"{wording(self.links.slips[links[centre]])}; {name} agrees"
                 verdicts.witnessed.append(Witnessed(value, name, self._context.records[record][name], centre, why))
                 settled += self._context.copies[record]
-        return bool(settled >= self._spellings.count(value))
+        return settled
 
     def _question(self, value: str, centres: list[str], score: float, why: str) -> ValueQuestion:
         candidates = [(centre, self._spellings.count(centre)) for centre in centres[:CANDIDATES]]

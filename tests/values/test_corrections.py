@@ -1,0 +1,182 @@
+import polars as pl
+import pytest
+
+from tamis.values import corrected
+from tests.values.cleaning import clean, column, corrections, drawn, learn, mistyped, towns
+
+
+@pytest.mark.parametrize(
+    ("variant", "centre"),
+    [
+        ("Calos Rodrigues", "Carlos Rodríguez"),
+        ("Licenciado Carlos Rodríguez", "Carlos Rodríguez"),
+        ("García, Julio", "Julio García"),
+        ("Sr. Tomás Ferreiro", "Tomás Ferreiro"),
+        ("Ferreiro Tomás", "Tomás Ferreiro"),
+        ("Wolverhamtpon", "Wolverhampton"),
+        ("Wolverhamton", "Wolverhampton"),
+        ("Wolverhammpton", "Wolverhampton"),
+        ("Wxlverhamptxn", "Wolverhampton"),
+        ("Wolver hampton", "Wolverhampton"),
+        (" WOLVERHAMPTON ", "Wolverhampton"),
+        ("Besancon", "Besançon"),
+        ("Besanc\u0327on", "Besançon"),
+        ("Tromsoe Havn", "Tromsø Havn"),
+        ("Влаидвосток", "Владивосток"),
+        ("Θεσσαλονκη", "Θεσσαλονίκη"),
+        ("7 Quarry Rd.", "7 Quarry Road"),
+        ("7 N Quarry Road", "7 North Quarry Road"),
+        ("Saint Albans", "St Albans"),
+        ("Veld Environ. Services", "Veld Environmental Services"),
+        ("Veld Pumps BV", "Veld Pumps B.V."),
+        ("Veld Pumps B.V., Gouda", "Veld Pumps B.V."),
+        ("Veld Pumps Limited", "Veld Pumps Ltd"),
+        ("Spokane WA", "Spokane"),
+        ("Reno NV", "Reno"),
+        ("depot-4", "Depot 4"),
+    ],
+)
+def test_a_rare_variant_takes_the_common_spelling(variant, centre):
+    assert clean({centre: 25, "Something Else": 10, variant: 1}) == {variant: centre}
+
+
+@pytest.mark.parametrize(
+    ("rare", "common"),
+    [
+        ("18 Quarry Road", "16 Quarry Road"),
+        ("61 Quarry Road", "16 Quarry Road"),
+        ("Pipe 15 inch", "Pipe 1.5 inch"),
+        ("Level -2", "Level 2"),
+        ("Flat 3b Mill House", "Flat 3a Mill House"),
+        ("C++ developer", "C# developer"),
+        ("Grade A-", "Grade A"),
+        ("Vitamin D", "Vitamin C"),
+        ("Vitamin", "Vitamin C"),
+        ("Edward III", "Edward II"),
+        ("Omar Haddad Jr", "Omar Haddad"),
+        ("Mrs Robin Achebe", "Mr Robin Achebe"),
+        ("Robin Achebe", "Dr Robin Achebe"),
+        ("South Terminal", "North Terminal"),
+        ("North Charleston", "Charleston"),
+        ("Springfield MO", "Springfield MA"),
+        ("Corolla LE", "Corolla"),
+        ("Mario", "Maria"),
+        ("Inactive", "Active"),
+        ("Unsubscribed", "Subscribed"),
+        ("Hypotension", "Hypertension"),
+        ("Dr Pepper", "Pepper"),
+        ("上海市南京西路", "上海市南京东路"),
+    ],
+)
+def test_another_value_is_not_taken_for_a_variant(rare, common):
+    assert clean({common: 40, "Something Else": 10, rare: 1}) == {}
+
+
+def test_near_neighbours_that_both_recur_are_both_right():
+    assert clean({"Ireland": 70, "Iceland": 6, "Zambia": 45, "Gambia": 5, "Slovakia": 80, "Slovenia": 8}) == {}
+
+
+@pytest.mark.parametrize(
+    ("common", "rare"),
+    [
+        ("ZQ-4471-B", "ZQ-4471-b"),
+        ("widget_blue", "widget_bleu"),
+        ("GBR", "GRB"),
+        ("1,250.00", "1250.00"),
+        ("3 March 2019", "3 march 2019"),
+        ("oksana@example.org", "oksnaa@example.org"),
+        ("https://example.org/prices", "https://example.org/pirces"),
+        ("shop.example.org", "shop.exmaple.org"),
+        ("True", "true"),
+        ("UNKNOWN", "unknown"),
+        ("The parcel came late and was wet.", "The parcel came ltae and was wet."),
+    ],
+)
+def test_codes_numbers_dates_addresses_and_prose_are_left_alone(common, rare):
+    assert clean({common: 50, rare: 1}) == {}
+
+
+def test_the_fields_to_correct_are_learned_and_can_be_set():
+    fields = column({"Trondheim": 30, "Trondhiem": 1}, "address.city").with_columns(
+        copy="address.city", code=pl.lit("N-7")
+    )
+    assert learn(fields).learned() == {"fields": ["address.city", "copy"]}
+    assert learn(fields, fields=["copy"]).apply(fields)["field"].to_list() == ["copy"]
+    assert learn(fields, ignore=["copy"]).apply(fields)["field"].to_list() == ["address.city"]
+
+
+def test_of_two_spellings_equally_common_the_fields_usual_style_wins():
+    assert clean({"Ghent": 1, "GHENT": 1, "Bruges": 1, "Leuven": 1}) == {"GHENT": "Ghent"}
+    assert clean({"Ghent": 1, "GHENT": 1, "BRUGES": 1, "LEUVEN": 1}) == {"Ghent": "GHENT"}
+
+
+def test_typos_among_many_values_are_mended_and_only_to_spellings_seen():
+    right = drawn(towns(300), 6_000)
+    fields = pl.DataFrame({"town": mistyped(right, 0.05)})
+    changes = learn(fields).apply(fields)
+    mended = sum(right[row] == town for row, town in changes.select("row", "corrected").rows())
+    assert mended >= 0.99 * changes.height
+    assert mended >= 0.9 * (fields["town"] != pl.Series(right)).sum()
+    assert set(changes["corrected"]) <= set(fields["town"]) - set(changes["original"])
+
+
+def test_a_field_without_errors_is_left_alone_although_its_values_are_close():
+    stems = towns(400)
+    names = [*stems, *(stem + "a" for stem in stems[:250]), *(stem[:3] + "y" + stem[4:] for stem in stems[::4])]
+    fields = pl.DataFrame({"surname": drawn(sorted(names, key=lambda name: name[::-1][1:]), 5_000)})
+    model = learn(fields)
+    assert model.apply(fields).height <= 2
+    assert len(model.questions) <= 50
+
+
+def test_an_ambiguous_initial_goes_to_review_with_its_candidates():
+    fields = column({"Juan González": 30, "Jorge González": 24, "Julio González": 21, "J. González": 1})
+    model = learn(fields)
+    [question] = model.questions
+    assert model.apply(fields).is_empty()
+    assert question.value == "J. González"
+    assert question.candidates == [("Juan González", 30), ("Jorge González", 24), ("Julio González", 21)]
+
+
+def test_an_initial_is_spelled_out_on_counts_alone_only_if_they_are_very_strong():
+    assert clean({"Ingrid Solheim": 8, "I. Solheim": 1}) == {}
+    assert clean({"Ingrid Solheim": 200, "I. Solheim": 1}) == {"I. Solheim": "Ingrid Solheim"}
+
+
+def people(*rows):
+    return pl.DataFrame([row[1:] for row in rows for _ in range(row[0])], ["name", "email", "born"], orient="row")
+
+
+def test_an_initial_is_spelled_out_record_by_record_where_the_other_fields_tell():
+    fields = people(
+        (6, "Ingrid Solheim", "ingrid@example.org", "1971"),
+        (5, "Ivar Solheim", "ivar@example.org", "1988"),
+        (1, "I. Solheim", "ivar@example.org", "1988"),
+        (1, "I. Solheim", "ingrid@example.org", "1971"),
+        (1, "I. Solheim", "third@example.org", "2002"),
+    )
+    names = corrected(fields, learn(fields).apply(fields))["name"]
+    assert names.to_list()[-3:] == ["Ivar Solheim", "Ingrid Solheim", "I. Solheim"]
+
+
+def test_a_rare_name_is_not_a_typo_of_a_common_one_if_its_record_is_someone_elses():
+    common = (25, "Kristina Falk", "kf@example.org", "1971")
+    same, other = (
+        people(common, (1, "Kristna Falk", *common[2:])),
+        people(common, (1, "Kristna Falk", "x@example.org", "1990")),
+    )
+    assert corrections(learn(same), same) == {"Kristna Falk": "Kristina Falk"}
+    assert corrections(learn(other), other) == {}
+
+
+def test_fields_that_have_nothing_to_do_with_a_value_do_not_protect_its_typos():
+    fields = column({"Trondheim": 30, "Stavanger": 30, "Trondhem": 1}, "city").with_columns(
+        customer=pl.Series(towns(61))
+    )
+    assert corrections(learn(fields), fields) == {"Trondhem": "Trondheim"}
+
+
+def test_questions_stay_in_proportion_to_the_field():
+    counts = {town: 9 for town in towns(200)} | {f"{town} {town[::-1]}": 9 for town in towns(200, 1)}
+    counts |= {f"{town[0]}. {town[::-1]}": 1 for town in towns(200, 1)}
+    assert 0 < len(learn(column(counts)).questions) <= 10 + 0.02 * sum(counts.values())
