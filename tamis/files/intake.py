@@ -1,5 +1,6 @@
 """Several inputs as one sequence of batches, with the id, source and partition of every record."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -115,6 +116,11 @@ class Intake:
             raise TamisError(
                 f'{one.name} already has a column called "{taken}", which Tamis adds. Remove it, or rename it in a '
                 f'--config file: rename = {{ {taken} = "old{taken}" }} under [input].'
+            )
+        # Polars takes such a name for a pattern, and would quietly work on other columns or on none.
+        if pattern := next((name for name in columns if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL)), None):
+            raise TamisError(
+                f'{one.name} has a column called "{pattern}". Give it a plainer name: rename under [input].'
             )
         needed = [
             ("--id", config.id if needs_id else None),

@@ -99,8 +99,8 @@ def test_no_records_give_empty_outputs(desk, text, options):
 
 @pytest.mark.parametrize(
     "text",
-    ["id\n1\n2\n", "id,name\n1,\n2,\n", "name\nNora\n", "^a.*$,*,\nx,y,z\nx,y,z\n", "row,key,source\n1,2,3\n1,2,3\n"],
-    ids=["ids alone", "blanks", "one cell", "names like patterns", "names that Tamis uses"],
+    ["id\n1\n2\n", "id,name\n1,\n2,\n", "name\nNora\n", "row,key,source\n1,2,3\n1,2,3\n"],
+    ids=["ids alone", "blanks", "one cell", "names that Tamis uses"],
 )
 def test_odd_tables_come_out_as_they_went_in(desk, text):
     desk.write("in.csv", text)
@@ -205,12 +205,14 @@ def test_batches_and_mappers_change_nothing(desk, monkeypatch):
         (["in.csv", "--state", "in.csv"], "is a file"),
         (["in.csv", "--decisions", "in.csv"], 'no column "decision"'),
         (["cleaned.csv"], 'rename = { _entity = "old_entity" }'),
+        (["starred.csv"], 'a column called "*"'),
         (["latin.csv"], "--encoding"),
     ],
 )
 def test_unusable_input_gets_one_sentence_and_leaves_nothing_behind(desk, arguments, words):
     desk.write("in.csv", PEOPLE)
     desk.write("cleaned.csv", "name,_entity\nNora,e0-1\n")
+    desk.write("starred.csv", "name,*\nNora,1\n")
     Path("latin.csv").write_bytes("name\nZoë\n".encode("cp1252"))
     said = desk.refusal("clean", *arguments, "-o", "out")
     assert words in said
