@@ -18,7 +18,7 @@ class EpochSettings(Section):
     """When a stream's models are computed anew."""
 
     records: int = Field(default=10_000, ge=1)
-    """An epoch closes after this many records."""
+    """An epoch closes after this many records, or as many as came before it if that is more."""
     quiet_seconds: float = Field(default=2.0, gt=0, allow_inf_nan=False)
     """An epoch also closes when no record has come for this long."""
 
