@@ -28,7 +28,7 @@ _SCALAR = re.compile(rf'{_STRING}|[^\s,:"\[\]{{}}]++(?=[\s,:"\[\]{{}}])')
 _SPACE = re.compile(r"(?:\s++|//[^\n]*+\n)*+")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
 _EMPTY_LIST_AT_END = re.compile(r"\[\s*\]$")
-_ANOTHER_LINE = re.compile(r"[ \t]*[\r\n]\s*\S")
+_ANOTHER_LINE = re.compile(r"[ \t,]*[\r\n]\s*\S")
 _SPREAD_OVER_LINES = re.compile(r"\[\s*[{\]]|\{\s*[\r\n]")
 _LOOK_AHEAD = 4096
 _MAX_BRACKETS = 40 * nested.MAX_FIELDS  # Short of this, one record is rejected and the rest are read.
