@@ -117,10 +117,10 @@ class Index:
         asker, place = np.nonzero(found >= 0)
         return rows[asker], found[asker, place], sum(cut for _, cut in results)
 
-    def values(self, text: Text, rows: Ints, slots: list[int]) -> Array:
+    def values(self, text: Text, rows: Ints, chosen: Bools) -> Array:
         hashes = np.empty((len(rows), len(self.guide.fields)), np.int64)
         _hash_values(text, rows, self.guide, blank_sheet(self.guide), hashes)
-        return np.ascontiguousarray(hashes[:, slots])
+        return np.ascontiguousarray(hashes[:, chosen])
 
     def _count(self, text: Text, rows: Ints, scope: Scope, step: int) -> Array:
         self.live += step * len(rows)

@@ -51,9 +51,11 @@ class Clash(IntEnum):
 
     NONE = 0
     SLIGHT = 1
-    """Numbers or codes that are one slip of the finger apart."""
-    OUTRIGHT = 2
-    GENERATION = 3
+    """Dates, codes or house numbers that a slip of the finger could explain."""
+    SERIAL = 2
+    """Texts that name another number, size or letter."""
+    OUTRIGHT = 3
+    GENERATION = 4
 
 
 class Evidence(NamedTuple):
@@ -71,6 +73,7 @@ class Evidence(NamedTuple):
 _MISSPELLED_CREDIT, _SHORTENED_CREDIT, _ELSEWHERE = 0.9, 0.7, -1.0
 _MOST_LOOSE_PAIRS = 100
 _MINOR_WEIGHT = 0.3
+_FIRST_IDEOGRAPH = 0x3000
 
 
 def compare(
@@ -136,6 +139,21 @@ def _compare(
                     )
             out.levels[pair, slot], out.clashes[pair, slot] = level.value, clash.value
             out.similarities[pair, slot], out.holders[pair, slot] = similarity, holders
+        _check_exchange(a, b, out.levels[pair], out.clashes[pair])
+
+
+@inner
+def _check_exchange(a: Sheet, b: Sheet, levels: Array, clashes: Array) -> None:
+    """Where one value has changed fields, the two values that it displaced must be alike as well."""
+    ours = theirs = -1
+    for slot in range(len(levels)):
+        if levels[slot] == Level.MOVED:
+            ours = slot if a.words[a.cells[slot].first].credit == 0 else ours
+            theirs = slot if b.words[b.cells[slot].first].credit == 0 else theirs
+    if ours >= 0 and theirs >= 0:
+        x, y = a.cells[ours], b.cells[theirs]
+        if not _likeness(a.characters[x.start : x.end], b.characters[y.start : y.end]):
+            levels[ours], clashes[ours] = Level.DIFFERENT.value, Clash.OUTRIGHT.value
 
 
 @inner
@@ -255,14 +273,16 @@ class _Tally(NamedTuple):
 
 
 @inner
-def _tally(words: Array, partner_holders: bool) -> _Tally:
+def _tally(words: Array, alphabetic: bool) -> _Tally:
     shared = total = rarest = 0.0
-    loose = roles = 0
+    loose = roles = letters = loose_letters = 0
     shortened = moved = False
     for word in words:
         weight = word.weight * (_MINOR_WEIGHT if word.role & MINOR else 1.0)
         if word.credit != 0 and word.credit != _SHORTENED_CREDIT:
             rarest = max(rarest, word.weight)
+        letter = alphabetic and word.end - word.start == 1 and not word.role & DIGITS
+        letters += letter
         if word.credit == _ELSEWHERE:
             moved = True
             continue
@@ -271,7 +291,10 @@ def _tally(words: Array, partner_holders: bool) -> _Tally:
         shortened |= word.credit == _SHORTENED_CREDIT
         if word.credit == 0:
             loose += not word.role & MINOR
-            roles |= word.role | (MARKER if word.end - word.start == 1 and partner_holders else 0)
+            loose_letters += letter
+            roles |= word.role
+    if loose_letters and letters <= 2:  # A lone letter names one of a series. Many are people's initials.
+        roles |= MARKER
     return _Tally(shared, total, rarest, loose, roles, shortened, moved)
 
 
@@ -281,8 +304,8 @@ def _compare_words(
 ) -> tuple[Level, Clash, float, float]:
     """The level, the clash, the similarity, and the weight of the rarest shared word."""
     _align(a, x, b, y)
-    ours = _tally(a.words[x.first : x.last], a.characters[x.start] < 128)
-    theirs = _tally(b.words[y.first : y.last], b.characters[y.start] < 128)
+    ours = _tally(a.words[x.first : x.last], a.characters[x.start] < _FIRST_IDEOGRAPH)
+    theirs = _tally(b.words[y.first : y.last], b.characters[y.start] < _FIRST_IDEOGRAPH)
     rarest = min(ours.rarest, theirs.rarest)
     both = ours.loose_roles & theirs.loose_roles
     length = max(x.end - x.start, y.end - y.start)
@@ -294,8 +317,9 @@ def _compare_words(
     if both & GENERATION:
         return _by_similarity(similarity), Clash.GENERATION, similarity, rarest
     if both & MARKER and distance:
-        if kind != Kind.ADDRESS or similarity > 0.4:
-            clash = Clash.SLIGHT if distance == 1 and kind == Kind.ADDRESS else Clash.OUTRIGHT
+        clash = Clash.SERIAL
+        if kind == Kind.ADDRESS and (distance == 1 or similarity < 0.4):
+            clash = Clash.SLIGHT if distance == 1 else Clash.OUTRIGHT
         return Level.MISSPELLED if distance == 1 else _by_similarity(similarity), clash, similarity, rarest
     if distance <= (length >= 4) + (length >= 12) and not (ours.loose_roles | theirs.loose_roles) & GENERATION:
         return Level.MISSPELLED, clash, max(similarity, 1 - distance / length), rarest
@@ -305,7 +329,8 @@ def _compare_words(
         return Level.MISSPELLED, clash, similarity, rarest
     if ours.shared and not (ours.loose and theirs.loose) and (similarity > 0.6 or kind == Kind.PERSON):
         return Level.CONTAINED, clash, similarity, rarest
-    if kind in (Kind.PERSON, Kind.CATEGORY) and distance > 1 + (length > 4):
+    named = kind in (Kind.PERSON, Kind.CATEGORY) or (kind == Kind.ADDRESS and similarity < 0.4)
+    if named and distance > 1 + (length > 4):
         clash = Clash.OUTRIGHT
     if distance <= 2 and length > 2 * distance:
         similarity = max(similarity, 1 - distance / length)
@@ -341,12 +366,11 @@ def _compare_codes(left: Array, right: Array, kind: int, relevance: float) -> tu
     distance, clashes = edits(left, right), kind in (Kind.DATE, Kind.CODE)
     if distance == 1:
         return Level.MISSPELLED, Clash.SLIGHT if clashes else Clash.NONE
-    level = Level.DIFFERENT
     if distance == 2 and len(short) > 5:
-        level = Level.CLOSE
-    elif kind == Kind.EMAIL:
-        level = _by_similarity(relevance)
-    return level, Clash.OUTRIGHT if clashes else Clash.NONE
+        return Level.CLOSE, Clash.SLIGHT if clashes else Clash.NONE
+    if not clashes:
+        return _by_similarity(relevance) if kind == Kind.EMAIL else Level.DIFFERENT, Clash.NONE
+    return Level.DIFFERENT, Clash.SLIGHT if kind == Kind.DATE and len(short) != len(long) else Clash.OUTRIGHT
 
 
 @inner

@@ -47,7 +47,9 @@ class Corpus:
     def append(self, fields: pl.DataFrame) -> None:
         self.fields += sorted(set(fields.columns) - set(self.fields))[: MOST_FIELDS - len(self.fields)]
         step = max(1, 60_000 // max(1, len(self.fields)))
-        for characters, starts in in_slices(lambda rows: self.pack(fields[rows]), fields.height, step):
+        for characters, starts in in_slices(
+            lambda rows: self.pack(fields.slice(rows.start, step)), fields.height, step
+        ):
             self._starts.extend(starts[1:] + len(self._characters))
             self._characters.extend(characters)
 

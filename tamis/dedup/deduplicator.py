@@ -19,17 +19,19 @@ import polars as pl
 from tamis.arrays import Bools, Ints
 from tamis.dedup.decisions import Decisions
 from tamis.dedup.entities import Entities, distinct
-from tamis.dedup.explaining import Explanation, explain
-from tamis.dedup.learning import learn_weights
+from tamis.dedup.judging import Explanation, Judge
+from tamis.dedup.linking import pair_codes
 from tamis.dedup.model import DedupModel
-from tamis.dedup.profile import describe
-from tamis.dedup.resolving import Resolver, effort_at
+from tamis.dedup.resolving import Resolver
+from tamis.dedup.sample import draw
 from tamis.dedup.settings import DedupSettings
 from tamis.dedup.standings import Standings
 from tamis.dedup.store import Store
+from tamis.dedup.thresholds import Calibration, calibrate
 
 _YOUNG = 1000
 """Below this many records learning is so cheap, and so soon outdated, that the engine does it unasked."""
+_OUTDATED = 1.2
 _NONE: Ints = np.empty(0, np.int64)
 
 
@@ -39,14 +41,6 @@ class Resolution:
 
     rows: Ints
     """Live rows whose standing may differ."""
-    entities: Ints
-    """Live entities whose members differ."""
-    merged: dict[int, int]
-    """Each retired entity, and the one that took it in."""
-    split: dict[int, int]
-    """Each new entity that was part of another, and that other."""
-    emptied: Ints
-    """Entities whose last record was removed."""
     cut_short: int
     """Rows whose every group was too large to search in full."""
 
@@ -63,8 +57,7 @@ class Deduplicator:
         self._standings = Standings(self._entities)
         self._decisions = Decisions()
         self._pending: list[Ints] = []
-        self._unsettled: list[Ints] = []
-        self._altered: list[Ints] = []
+        self._removed: list[Ints] = []
 
     @property
     def next_entity(self) -> int:
@@ -98,9 +91,8 @@ class Deduplicator:
         rows = distinct(rows.astype(np.int64))
         if not len(rows):
             return
-        self._altered.append(self._entities.around(rows))
-        self._unsettled.append(rows)
-        self._pending.append(self._entities.members(self._altered[-1]))
+        self._removed.append(rows)
+        self._pending.append(self._entities.members(self._entities.around(rows)))
         self._store.remove(rows)
         self._entities.place(rows, np.full(len(rows), -1))
         self._standings.clear(rows)
@@ -119,34 +111,21 @@ class Deduplicator:
 
     def learn(self) -> DedupModel:
         """Learn from the stored records and the decisions. Standings stay as they are until they are revisited."""
-        store = self._store
-        profile = describe(store.corpus, np.flatnonzero(store.alive), store.settings)
-        store.prepare(profile)
-        self.model = DedupModel(
-            store.live,
-            profile,
-            learn_weights(store, profile, self._decisions),
-            store.settings.merge_at or 0.5,
-            store.settings.review_at or 0.1,
-        )
+        self.model = DedupModel.learn(self._store, *self._decisions.about(), self.model)
         return self.model
 
     def resolve(self) -> Resolution:
         """Settle every pending row."""
-        entities, altered = self._entities, distinct(np.concatenate([_NONE, *self._altered]))
-        emptied = altered[entities.sizes(altered) == 0]
-        asked = self._take_pending()
+        entities, asked = self._entities, self._take_pending()
         if not len(asked):
-            return Resolution(_NONE, _NONE, {}, {}, emptied, 0)
-        outcome = Resolver(self._store, entities, self._decisions, self._ready()).resolve(asked)
-        before = entities.of_row[outcome.rows]
-        renaming = entities.regroup(outcome.rows, outcome.groups)
+            return Resolution(_NONE, 0)
+        self._learn_while_young()
+        outcome = Resolver(self._store, entities, self._decisions, self._judge()).resolve(asked)
         is_asked = np.zeros(len(outcome.rows), bool)
         is_asked[np.searchsorted(outcome.rows, asked)] = True
-        moved = outcome.rows[(entities.of_row[outcome.rows] != before) | is_asked]
-        rows = distinct(np.concatenate([moved, self._standings.adopt(outcome, is_asked)]))
-        changed = distinct(np.concatenate([renaming.changed, altered[entities.sizes(altered) > 0]]))
-        return Resolution(rows, changed, renaming.merged, renaming.split, emptied, outcome.cut_short)
+        moved = entities.regroup(outcome.rows, outcome.groups)
+        rescored = self._standings.adopt(outcome, is_asked)
+        return Resolution(distinct(np.concatenate([asked, moved, rescored])), outcome.cut_short)
 
     def standings(self, rows: Ints) -> pl.DataFrame:
         """Each row's entity, verdict and score, its best `match` inside the entity, and its open question."""
@@ -157,7 +136,7 @@ class Deduplicator:
         self._entities.reserve(next_entity)
         self._entities.place(np.arange(standings.height), standings["entity"].to_numpy().astype(np.int64))
         self._standings.load(standings)
-        self._pending, self._unsettled, self._altered = [], [], []
+        self._pending, self._removed = [], []
         if self.model and standings.height:
             self._store.prepare(self.model.profile)
 
@@ -165,15 +144,11 @@ class Deduplicator:
         """The rows of these entities, one entity after another and oldest first."""
         return self._entities.members(entities)
 
-    def sizes(self, entities: Ints) -> Ints:
-        return self._entities.sizes(entities)
-
     def explain(self, records: Ints, candidates: Ints) -> list[Explanation]:
         if not len(records):
             return []
-        model = self._ready()
-        evidence = self._store.compare(np.array(records, np.int64), np.array(candidates, np.int64))
-        return explain(evidence, model, self._store.live)
+        judge = self._judge()
+        return judge.explain(self._store.compare(np.array(records, np.int64), np.array(candidates, np.int64)))
 
     def check(
         self, fields: pl.DataFrame, source: str | None = None, partition: str | None = None
@@ -182,29 +157,38 @@ class Deduplicator:
         store = self._store
         if not store.live:
             return "unique", []
-        model, record = self._ready(), store.corpus.pack(fields)
-        rows = store.search_for(record, source, partition, effort_at(store.live))
-        explanations = explain(store.compare(np.zeros_like(rows), rows, record), model, store.live)
-        matches = [(int(row), why) for row, why in zip(rows, explanations, strict=True) if why.score >= model.review_at]
-        matches.sort(key=lambda match: (match[1].held, -match[1].score, match[0]))
-        if not matches:
-            return "unique", []
-        best = matches[0][1]
-        return "duplicate" if best.score >= model.merge_at and not best.held else "review", matches
+        judge, record = self._judge(), store.corpus.pack(fields)
+        rows = store.search_for(record, source, partition, judge.model.effort)
+        explained = zip(rows.tolist(), judge.explain(store.compare(np.zeros_like(rows), rows, record)), strict=True)
+        matches = [(row, why) for row, why in explained if why.score >= judge.model.review_at]
+        matches.sort(key=lambda match: (-match[1].score, match[0]))
+        strong = [why for _, why in matches if why.score >= judge.model.merge_at]
+        if strong and not any(why.held for why in strong):
+            return "duplicate", matches
+        return "review" if matches else "unique", matches
 
-    def _ready(self) -> DedupModel:
-        """The model, with the index up to date for it."""
-        live = self._store.live
-        if self.model is None or (self.model.records < _YOUNG and live > 1.5 * self.model.records):
-            return self.learn()
-        self._store.prepare(self.model.profile)
-        return self.model
+    def calibrate(self, records: Ints, candidates: Ints, same: Bools, precision: float) -> Calibration:
+        """The thresholds that give labelled pairs the wanted precision. Nothing is changed."""
+        weights = self._judge().model.weights
+        codes, first = np.unique(pair_codes(records.astype(np.int64), candidates.astype(np.int64)), return_index=True)
+        return calibrate(draw(self._store, codes, same[first]), weights, precision)
+
+    def _learn_while_young(self) -> None:
+        model = self.model
+        if model and model.records < _YOUNG and self._store.live > _OUTDATED * model.records:
+            self.learn()
+
+    def _judge(self) -> Judge:
+        """The model at work, with the index up to date for it."""
+        model = self.model or self.learn()
+        self._store.prepare(model.profile)
+        return Judge(model, self._store.settings, self._store.live)
 
     def _take_pending(self) -> Ints:
         """The pending rows that still live, with the rest of their entities."""
-        if self._unsettled:
-            self._pending.append(self._standings.asking_about(np.concatenate(self._unsettled)))
+        if self._removed:
+            self._pending.append(self._standings.asking_about(np.concatenate(self._removed)))
         rows = np.concatenate([_NONE, *self._pending])
         rows = rows[self._store.alive[rows]]
-        self._pending, self._unsettled, self._altered = [], [], []
+        self._pending, self._removed = [], []
         return distinct(np.concatenate([rows, self._entities.members(self._entities.around(rows))]))

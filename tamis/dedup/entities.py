@@ -1,19 +1,8 @@
 """Who is in which entity. Ids last: the older survives a merge, and the larger part keeps its id in a split."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from tamis.arrays import Growing, Ints, kernel
-
-
-@dataclass
-class Renaming:
-    """What regrouping did to the ids."""
-
-    changed: Ints
-    merged: dict[int, int] = field(default_factory=dict)
-    split: dict[int, int] = field(default_factory=dict)
 
 
 class Entities:
@@ -78,8 +67,11 @@ class Entities:
         self._sizes.values[owners[starts]] = np.diff(starts, append=len(members))
         self._first.values[owners[starts]] = members[starts]
 
-    def regroup(self, rows: Ints, groups: Ints) -> Renaming:
-        """Make each group an entity. `rows` holds whole entities, and `groups` names each group by a place in it."""
+    def regroup(self, rows: Ints, groups: Ints) -> Ints:
+        """Make each group an entity, and return the rows that moved.
+
+        `rows` holds whole entities, and `groups` names each group by a place in it.
+        """
         order = np.argsort(self.ages[rows], kind="stable")
         rows, groups = rows[order], groups[order]
         before = self.of_row[rows]
@@ -93,13 +85,7 @@ class Entities:
         self.reserve(self.next_id + len(fresh))
         moved = np.flatnonzero(ids[groups] != before)
         self.place(rows[moved], ids[groups[moved]])
-        retired, parted = ids[heirs] != former, fresh[before[eldest[fresh]] >= 0]
-        touched = distinct(np.concatenate([before[moved][before[moved] >= 0], ids[groups[moved]]]))
-        return Renaming(
-            changed=touched[self.sizes(touched) > 0],
-            merged=dict(zip(former[retired].tolist(), ids[heirs[retired]].tolist(), strict=True)),
-            split=dict(zip(ids[parted].tolist(), before[eldest[parted]].tolist(), strict=True)),
-        )
+        return rows[moved]
 
 
 def distinct(numbers: Ints) -> Ints:

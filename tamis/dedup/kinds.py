@@ -31,6 +31,7 @@ _DATE = re.compile(
     rf"|{_DAY} (?:de )?{_MONTH} (?:de )?{_YEAR}|{_MONTH} {_DAY} {_YEAR}|\d{{4}} {_MONTH} {_DAY})"
     r"(?: г| (?:t )?\d\d? \d\d(?: \d+)*(?: [a-z]{1,3})?)?"
 )
+_DIGEST = re.compile("(?=.*[a-f])[0-9a-f]{24,}")
 _NUMBER = re.compile(r"(?:- )?\d+(?: \d+){0,2}")
 _STREET_WORDS = lexicon.STREET_WORDS | {"路", "街", "号"}
 _INSTITUTIONS = lexicon.LEGAL_FORMS | {"university", "institute", "school", "hospital", "center", "bank", "司"}
@@ -50,6 +51,8 @@ def recognise(values: Sequence[str]) -> Kind:
         return Kind.DATE
     if share(lambda words: _NUMBER.fullmatch(" ".join(words)) or "".join(words).isdigit()) > 0.7:
         return _numeric(values)
+    if share(lambda words: is_digest("".join(words))) > 0.7:
+        return Kind.CODE
     numbered = share(lambda words: any(map(str.isdigit, words)))
     if numbered > 0.6 and length < 15 and share(_STREET_WORDS.intersection) > 0.3:
         return Kind.ADDRESS
@@ -60,6 +63,11 @@ def recognise(values: Sequence[str]) -> Kind:
     if length <= 12 and share(_INSTITUTIONS.intersection) > 0.2:
         return Kind.ORGANISATION
     return Kind.PERSON if share(lambda words: len(words) <= 4) > 0.85 and numbered < 0.2 else Kind.TEXT
+
+
+def is_digest(value: str) -> bool:
+    """Whether a value is a UUID or a hash."""
+    return _DIGEST.fullmatch(value.replace(" ", "")) is not None
 
 
 def is_month_first(values: Sequence[str]) -> bool:

@@ -1,101 +1,135 @@
+"""Learn the weights from unlabelled pairs, by a few rounds of expectation-maximisation over the stories.
+
+Left to itself that method finds duplicates in any table, if need be by calling its households so. What anchors it are
+the *seeds*, the pairs that need no model: nearly identical records, or across sources a record's clear favourite. With
+few seeds the duplicates' story stays as it was assumed, and stays rare.
+"""
+
+from dataclasses import replace
+
 import numpy as np
-from tamis.dedup.scoring import *
+
+from tamis.arrays import Bools, Floats
+from tamis.dedup import priors
+from tamis.dedup.comparing import Clash, Evidence, Level
+from tamis.dedup.differences import decisive_clashes
 from tamis.dedup.kinds import Kind
-from tamis.dedup.comparing import Clash, Level
-from tamis.dedup.candidates import Effort
-from tamis.dedup.linking import pair_codes, pairs_of
-from tamis.dedup.entities import distinct
-from tamis.dedup.profile import spread
+from tamis.dedup.profile import Profile
+from tamis.dedup.sample import Sample
+from tamis.dedup.scoring import UNSEEN, Story, Weights, compete, contest, races, sigmoid
 
-P.update(rounds=8, strength=20, rstrength=20, mu=0.2, often=0.08, often_id=0.02)
-#          equal missp contd moved close simil dist  diff
-DUP = {
-    Kind.TEXT: [0.40, 0.10, 0.15, 0.01, 0.15, 0.10, 0.06, 0.03],
-    Kind.PERSON: [0.65, 0.15, 0.10, 0.02, 0.02, 0.015, 0.015, 0.03],
-    Kind.ORGANISATION: [0.45, 0.12, 0.22, 0.01, 0.10, 0.05, 0.03, 0.02],
-    Kind.ADDRESS: [0.55, 0.12, 0.12, 0.01, 0.07, 0.04, 0.02, 0.07],
-    Kind.CATEGORY: [0.75, 0.06, 0.06, 0.01, 0.02, 0.02, 0.02, 0.06],
-    Kind.EMAIL: [0.72, 0.12, 0.001, 0.001, 0.04, 0.02, 0.02, 0.08],
-    Kind.PHONE: [0.72, 0.08, 0.04, 0.001, 0.02, 0.001, 0.001, 0.14],
-    Kind.DATE: [0.82, 0.09, 0.02, 0.001, 0.03, 0.001, 0.001, 0.04],
-    Kind.NUMBER: [0.7, 0.001, 0.001, 0.001, 0.001, 0.14, 0.08, 0.08],
-    Kind.CODE: [0.82, 0.08, 0.001, 0.001, 0.03, 0.001, 0.001, 0.07],
-}
-STRANGE = np.array([0.001, 0.001, 0.002, 0.001, 0.002, 0.005, 0.03, 0.958])
+_ROUNDS = 3
+"""More rounds let relatives take over the dirtiest duplicates."""
+_PRIOR_PAIRS, _PRIOR_RECORDS = 20, 100
+"""What an assumed story is worth, in pairs for its shape and in records for how common it is."""
+_SEED_RELEVANCE, _SEED_MARGIN = 0.8, 0.12
+_HALF_TRUSTED = 30
+"""With this many seeds, the data and the assumption count equally in the duplicates' story."""
+_MOST_PER_SEED = 6
+"""Duplicates can outnumber their seeds this many times."""
+_CAUTION, _BOLDNESS, _BOLDNESS_ACROSS_SOURCES, _HALF_BOLD = -1.0, 3.0, 6.0, 0.05
+"""Log odds with no seeds; what is added as seeds become common; and the seeds per record that add half of it."""
 
 
-def norm(t):
-    t = np.array(t, float)
-    t = t / t.sum(-1, keepdims=True)
-    return np.concatenate([np.ones((*t.shape[:-1], 1)), t], -1)
+def learn_weights(sample: Sample, profile: Profile) -> Weights:
+    strangers = priors.with_missing(_tally(sample.random, None) + UNSEEN * priors.STRANGERS)
+    assumed = priors.stories(profile, strangers)
+    weights = _untaught(profile, assumed, strangers)
+    seeds, same, favourites = _first_guess(sample)
+    seed_count = float(sample.shares @ seeds)
+    for round_ in range(_ROUNDS):
+        told = contest(sample.evidence, weights, sample.live)
+        if round_:
+            same = sigmoid(compete(told.overall, sample.left, sample.right, sample.sources))
+        same = np.maximum(same, 0.9 * seeds)
+        # Across sources, every candidate but a record's favourite is known to be no duplicate.
+        others = (1 - (same if favourites is None else favourites)) * np.exp(told.overall - told.odds[1:])
+        weights = replace(
+            weights,
+            duplicates=_fit_duplicates(sample, same, assumed[0], seed_count),
+            relatives=tuple(_fit_relatives(sample, *fitted) for fitted in zip(others, assumed[1:], strict=True)),
+        )
+    rate = 2 * seed_count / (sample.records + _PRIOR_RECORDS)
+    boldness = _BOLDNESS_ACROSS_SOURCES if sample.has_sources else _BOLDNESS
+    lean = _CAUTION + boldness * rate / (rate + _HALF_BOLD)
+    return replace(weights, lean=lean, decisive=decisive_clashes(sample, same, told, profile, weights.identifiers))
 
 
-def tally(ev, w):
-    return np.array([np.bincount(ev.levels[:, f], w, 9)[1:] for f in range(ev.levels.shape[1])]).reshape(-1, 8)
-
-
-def learn_weights(store, profile, answers):
-    rows = np.flatnonzero(store.alive)
-    n = len(rows)
-    F = len(profile)
-    sample = spread(rows, 10000)
-    a, b, _ = store.search(sample, Effort(1500, 12, 0.1))
-    left, right = pairs_of(distinct(pair_codes(a, b)))
-    w = np.isin(left, sample).astype(float) + np.isin(right, sample)
-    ev = store.compare(left, right)
-    rng = np.random.default_rng(0)
-    k = min(20000, n * n // 4)
-    x, y = np.sort(rng.choice(rows, k)) if n else rows, rng.choice(rows, k) if n else rows
-    src = store.scope.sources
-    ok = (x != y) & ((src[x] < 0) | (src[x] != src[y]))
-    rev = store.compare(x[ok], y[ok])
-    u = norm(tally(rev, None) + 300 * STRANGE)
-    prior = np.array([DUP[f.kind] for f in profile]).reshape(-1, 8)
-    rel = lambda c, s: (lambda v: v / v.sum())(np.exp(-0.5 * (((np.arange(BINS) + 0.5) / BINS - c) / s) ** 2) + 1e-3)
-    house = np.array(
-        [
-            [0.02, 0.02, 0.04, 0.01, 0.07, 0.3, 0.3, 0.24]
-            if f.kind in (Kind.PERSON, Kind.TEXT, Kind.ORGANISATION)
-            else 0.7 * np.array(DUP[f.kind]) + 0.3 * STRANGE
-            if f.kind in (Kind.ADDRESS, Kind.PHONE, Kind.CATEGORY)
-            else 0.03 * np.array(DUP[f.kind]) + 0.97 * STRANGE
-            for f in profile
-        ]
-    ).reshape(-1, 8)
-    junk = 0.7 * u[:, 1:] + 0.3 * house
-    priors = [
-        (prior, rel(0.9, 0.25), P["mu"], P["strength"]),
-        (house, rel(0.45, 0.2), 0.2, P["rstrength"]),
-        (junk, rel(0.2, 0.15), 2, P["rstrength"]),
-    ]
-    st = [Story(mu, norm(p), r) for p, r, mu, _ in priors]
-    ident = np.array([f.kind in (Kind.EMAIL, Kind.CODE) and f.bits > 8 for f in profile], bool)
-    mk = lambda st, dec=None: Weights(
-        st[0], tuple(st[1:]), u, np.array([f.weight for f in profile]), dec, ident, np.zeros(0)
+def _untaught(profile: Profile, assumed: tuple[Story, ...], strangers: Floats) -> Weights:
+    bits = np.array([0.0 if field.bookkeeping else max(1.0, field.bits) for field in profile])
+    return Weights(
+        duplicates=assumed[0],
+        relatives=assumed[1:],
+        strangers=strangers,
+        lean=_CAUTION,
+        fields=np.array([field.weight for field in profile]),
+        information=bits / max(1.0, bits @ [field.filled for field in profile]),
+        names=np.array([field.kind in (Kind.PERSON, Kind.CATEGORY) for field in profile], bool),
+        identifiers=np.array([field.kind in (Kind.EMAIL, Kind.CODE) and field.bits > 8 for field in profile], bool),
+        decisive=np.zeros((len(profile), len(Clash), 2), bool),
+        taught=np.zeros(2 * len(profile) + 1),
     )
-    step = steps(ev.relevance)
-    for it in range(P["rounds"]):
-        t = log_likelihoods(ev, mk(st), n)
-        rest = np.logaddexp.reduce(t[:, 1:], axis=1)
-        p = sigmoid(compete(t[:, 0] - rest, left, right, src))
-        posts = [p] + [(1 - p) * np.exp(t[:, j] - rest) for j in range(2, t.shape[1])]
-        st = [
-            Story(
-                ((q * w).sum() + mu * 100) / (len(sample) + 100),
-                norm(tally(ev, q * w / 2) + s * pl),
-                (lambda v: v / v.sum())(np.bincount(step, q * w / 2, BINS) + s * r),
-            )
-            for q, (pl, r, mu, s) in zip(posts, priors)
-        ]
-    dec = np.zeros((F, 4, 2), bool)
-    v = identified(ev, ident)
-    for f in range(F):
-        has = ev.levels[:, f] > 0
-        for c in (1, 2):
-            for j in (0, 1):
-                m = has & (v if j else True)
-                hit = (p * (m & (ev.clashes[:, f] == c))).sum()
-                dec[f, c, j] = hit < 3 or hit / ((p * m).sum() + 10) < (P["often_id"] if j or c == 1 else P["often"])
-        dec[f, 3] = True
-    dec[:, :, 1] &= dec[:, :, 0]
-    return mk(st, dec)
+
+
+def _first_guess(sample: Sample) -> tuple[Bools, Floats, Floats | None]:
+    """By relevance alone: the seeds, each pair's chance of being duplicates, and of being each other's favourites."""
+    relevance = sample.evidence.relevance.astype(np.float64)
+    clashing = (sample.evidence.clashes > Clash.SLIGHT).any(axis=1)
+    seeds = (relevance >= _SEED_RELEVANCE) & ~clashing
+    if not sample.has_sources:
+        return seeds, sigmoid(20 * (relevance - 0.6)) * np.where(clashing, 0.3, 1.0), None
+    favourites = sigmoid(compete(40 * relevance - 2, sample.left, sample.right, sample.sources))
+    margins = _margins(relevance, sample)
+    seeds = (seeds & (margins > 0)) | (margins > _SEED_MARGIN)
+    return seeds, favourites * sigmoid(20 * (relevance - 0.25)), favourites
+
+
+def _margins(relevance: Floats, sample: Sample) -> Floats:
+    """How far each pair is ahead of the best rival of either record. With none in sight, one of 0.1 is supposed."""
+    race, entries = races(sample.left, sample.right, sample.sources), np.tile(relevance, 2)
+    best = np.zeros(race.max() + 1)
+    np.maximum.at(best, race, entries)
+    leading = entries == best[race]
+    second = np.where(np.bincount(race, leading) > 1, best, 0.1)
+    np.maximum.at(second, race[~leading], entries[~leading])
+    margins: Floats = relevance - np.where(leading, second[race], best[race]).reshape(2, -1).max(axis=0)
+    return margins
+
+
+def _fit(sample: Sample, membership: Floats, assumed: Story, trust: float) -> Story:
+    """The story of the pairs that belong to it. Its levels keep `1 - trust` of the assumption, whatever the data."""
+    counts, relevance = membership * sample.shares, sample.evidence.relevance
+    total = counts.sum() + _PRIOR_PAIRS
+    levels = priors.with_missing(_tally(sample.evidence, counts) + _PRIOR_PAIRS * assumed.levels[:, 1:])
+    mean = (counts @ relevance + _PRIOR_PAIRS * assumed.relevance) / total
+    return Story(
+        partners=float(2 * counts.sum() + _PRIOR_RECORDS * assumed.partners) / (sample.records + _PRIOR_RECORDS),
+        levels=trust * levels + (1 - trust) * assumed.levels,
+        relevance=float(mean),
+        spread=float(np.sqrt((counts @ (relevance - mean) ** 2 + _PRIOR_PAIRS * assumed.spread**2) / total)),
+    )
+
+
+def _fit_duplicates(sample: Sample, same: Floats, assumed: Story, seeds: float) -> Story:
+    trust = min(0.95, seeds / (seeds + _HALF_TRUSTED))
+    fitted = _fit(sample, same, assumed, trust)
+    most = (2 * _MOST_PER_SEED * seeds + _PRIOR_RECORDS * assumed.partners) / (sample.records + _PRIOR_RECORDS)
+    least_relevance = 0.3 if sample.has_sources else 0.65
+    return replace(
+        fitted,
+        partners=min(fitted.partners, most),
+        relevance=max(least_relevance, trust * fitted.relevance + (1 - trust) * assumed.relevance),
+        spread=max(fitted.spread, assumed.spread),
+    )
+
+
+def _fit_relatives(sample: Sample, membership: Floats, assumed: Story) -> Story:
+    """Relatives are kept from growing as alike as duplicates, or the two stories could change places."""
+    fitted = _fit(sample, membership, assumed, trust=0.85)
+    return replace(fitted, relevance=min(fitted.relevance, 0.5), spread=min(fitted.spread, 0.17))
+
+
+def _tally(evidence: Evidence, counts: Floats | None) -> Floats:
+    """For each field, the pairs at each level but MISSING."""
+    rows = [np.bincount(levels, counts, len(Level))[1:] for levels in evidence.levels.T]
+    return np.array(rows, np.float64).reshape(-1, len(Level) - 1)

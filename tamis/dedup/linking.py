@@ -14,20 +14,32 @@ from tamis.arrays import Array, Bools, Floats, Ints, inner, kernel
 AVERAGE_SHARE = 0.6
 """The links between two groups must average this share of the merge threshold."""
 _BRIDGE_MARGIN = 0.1
+_UNLIKE = 0.001
+_SMALL_GROUP = 3
 _LOOK = 4096
 """Links read when two groups are compared. Past it, vast groups are judged on a sample, and on every bar."""
 
 
 class Bond(IntEnum):
+    """What ties two records, or parts them."""
+
     SCORED = 0
     HELD = 1
-    """A decisive difference keeps the pair apart until a person decides."""
+    """A decisive difference keeps them apart until a person decides."""
     BARRED = 2
-    """A person said no."""
-    RULED = 3
+    """A person or a rule said no."""
+    CONFIRMED = 3
+    """A person said yes. The groups that the scores form around the two are joined."""
+    EXCUSED = 4
+    """A person said yes in spite of a decisive difference."""
+    RULED = 5
     """A rule says that they are the same."""
-    CONFIRMED = 4
-    """A person said yes, or they are in an entity that is not being looked at again."""
+    FIXED = 6
+    """They are joined before anything else."""
+
+
+_TURNS = np.array([2, 0, 0, 1, 1, 3, 4])
+"""By bond, which links are tried first."""
 
 
 class Links(NamedTuple):
@@ -50,11 +62,19 @@ class Rules(NamedTuple):
 
 
 def group(links: Links, rules: Rules, merge_at: float) -> Ints:
-    """Each node's group, named by one of its nodes."""
+    """Each node's group, named by one of its nodes. Where the scores leave no room for a yes, it goes first."""
+    while True:
+        groups = _group_once(links, rules, merge_at)
+        denied = (_TURNS[links.bonds] == _TURNS[Bond.CONFIRMED]) & (groups[links.left] != groups[links.right])
+        if not denied.any():
+            return groups
+        links = links._replace(bonds=np.where(denied, np.int8(Bond.FIXED), links.bonds))
+
+
+def _group_once(links: Links, rules: Rules, merge_at: float) -> Ints:
     nodes = len(rules.sources)
-    forced = links.bonds >= Bond.RULED
-    tried = np.flatnonzero(forced | ((links.bonds == Bond.SCORED) & (links.scores >= merge_at)))
-    order = tried[np.argsort(-(links.scores[tried] + 2.0 * links.bonds[tried]), kind="stable")]
+    tried = np.flatnonzero((links.bonds > Bond.BARRED) | ((links.bonds == Bond.SCORED) & (links.scores >= merge_at)))
+    order = tried[np.argsort(-(links.scores[tried] + 2.0 * _TURNS[links.bonds[tried]]), kind="stable")]
     ends = np.concatenate([links.left, links.right])
     by_node = np.argsort(2 * ends + np.tile(links.bonds != Bond.BARRED, 2), kind="stable")  # Bars come first.
     incident = _Incident(np.searchsorted(ends[by_node], np.arange(nodes + 1)), by_node % max(1, len(links.left)))
@@ -64,9 +84,11 @@ def group(links: Links, rules: Rules, merge_at: float) -> Ints:
 
 
 def bridges(links: Links, groups: Ints, merge_at: float) -> Bools:
-    """Nodes that would fit another group as well as their own, where a decisive difference keeps the two apart."""
+    """Nodes that would fit another group as well as their own, where the two are plainly different things."""
     nodes = len(groups)
-    held = links.where((links.bonds == Bond.HELD) & (groups[links.left] != groups[links.right]))
+    held = links.where(
+        ((links.bonds == Bond.HELD) | (links.scores < _UNLIKE)) & (groups[links.left] != groups[links.right])
+    )
     found = np.zeros(nodes, bool)
     if not len(held.left):
         return found
@@ -74,11 +96,14 @@ def bridges(links: Links, groups: Ints, merge_at: float) -> Bools:
     scores, bonds = np.tile(links.scores, 2), np.tile(links.bonds, 2)
     inside = groups[node] == groups[other]
     at_home = np.zeros(nodes)
-    np.maximum.at(at_home, node[inside], np.where(bonds >= Bond.RULED, np.inf, scores)[inside])
+    np.maximum.at(at_home, node[inside], np.where(bonds > Bond.BARRED, np.inf, scores)[inside])
     apart = np.isin(pair_codes(groups[node], groups[other]), pair_codes(groups[held.left], groups[held.right]))
     found[node[apart & (scores >= np.maximum(merge_at, at_home[node] - _BRIDGE_MARGIN))]] = True
     found[held.left] = found[held.right] = False
-    return found & (at_home > 0)
+    found &= at_home > 0
+    sizes = np.bincount(groups, minlength=nodes)  # Where most of a group would go, it is the rest that is odd.
+    spared: Bools = (sizes <= _SMALL_GROUP) | (2 * np.bincount(groups, found, nodes) <= sizes)
+    return found & spared[groups]
 
 
 def pair_codes(left: Ints, right: Ints) -> Ints:
@@ -123,10 +148,11 @@ def _join_in_order(
         if groups.sizes[small] > groups.sizes[large]:
             small, large = large, small
         bond = links.bonds[link]
-        if small == large or (bond != Bond.CONFIRMED and _break_a_rule(small, large, sources, groups)):
+        if small == large or (bond != Bond.FIXED and _break_a_rule(small, large, sources, groups)):
             continue
         mean, worst = _between(small, large, links, incident, groups)
-        if worst == Bond.BARRED or (bond == Bond.SCORED and (worst == Bond.HELD or mean < least_mean)):
+        held = worst == Bond.HELD and bond <= Bond.CONFIRMED
+        if worst == Bond.BARRED or held or (bond == Bond.SCORED and mean < least_mean):
             continue
         member = small
         for _ in range(groups.sizes[small]):
@@ -157,7 +183,10 @@ def _break_a_rule(small: int, large: int, sources: Ints, groups: _Groups) -> boo
 
 @inner
 def _between(small: int, large: int, links: Links, incident: _Incident, groups: _Groups) -> tuple[float, int]:
-    """The mean score of the known links between two groups, and the strongest objection among them."""
+    """The mean score of the links between two groups, and the strongest objection among them.
+
+    Each member of the smaller group is expected to have a link, so a lone link cannot chain two large groups.
+    """
     total, count, seen, worst = 0.0, 0, 0, 0
     member = small
     for _ in range(groups.sizes[small]):
@@ -172,4 +201,4 @@ def _between(small: int, large: int, links: Links, incident: _Incident, groups: 
                 count += 1
                 worst = max(worst, bond if bond <= Bond.BARRED else 0)
         member = groups.following[member]
-    return total / count, worst
+    return total / (count if seen > _LOOK else max(count, groups.sizes[small])), worst

@@ -1,13 +1,24 @@
 """What dedup has learned: the fields, the weights and the two thresholds."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from tamis.arrays import Bools, Ints
+from tamis.dedup.candidates import Effort
+from tamis.dedup.comparing import Clash, Level
+from tamis.dedup.differences import mark_bookkeeping
+from tamis.dedup.effort import least_effort
 from tamis.dedup.kinds import Kind
-from tamis.dedup.profile import FieldProfile, Profile
+from tamis.dedup.learning import learn_weights
+from tamis.dedup.profile import FieldProfile, Profile, describe
+from tamis.dedup.sample import draw
 from tamis.dedup.scoring import Story, Weights
+from tamis.dedup.settings import DedupSettings, FieldSettings
+from tamis.dedup.store import Store
+from tamis.dedup.thresholds import chances, teach
 
 Json = dict[str, Any]
 
@@ -37,8 +48,36 @@ class DedupModel:
     weights: Weights
     merge_at: float
     review_at: float
-    warnings: tuple[str, ...] = ()
+    effort: Effort
+    warnings: tuple[str, ...]
     """What a person should know before trusting the result, each with what to do."""
+
+    @classmethod
+    def learn(cls, store: Store, answered: Ints, answers: Bools, previous: "DedupModel | None") -> Self:
+        """Learn from the stored records and the answered pairs, then lay the settings over that."""
+        settings = store.settings
+        profile = describe(store.corpus, np.flatnonzero(store.alive), settings)
+        if previous and store.live < 2 * previous.records:  # Looking at them again would mean a new index.
+            set_aside = {field.name for field in previous.profile if field.bookkeeping}
+            profile = tuple(
+                replace(field, bookkeeping=field.bookkeeping or field.name in set_aside) for field in profile
+            )
+        store.prepare(profile)
+        sample = draw(store, answered, answers)
+        if (reviewed := mark_bookkeeping(profile, sample, settings)) != profile:
+            store.prepare(profile := reviewed)
+            sample = draw(store, answered, answers)
+        weights, merge_at, review_at = teach(sample, learn_weights(sample, profile))
+        merge_at = settings.merge_at or max(merge_at, settings.review_at or 0)
+        return cls(
+            records=store.live,
+            profile=profile,
+            weights=replace(weights, decisive=_as_configured(weights.decisive, profile, settings)),
+            merge_at=merge_at,
+            review_at=min(merge_at, settings.review_at or review_at),
+            effort=least_effort(store, sample, chances(sample, weights) >= merge_at),
+            warnings=tuple(_warnings(profile, settings, store.corpus.fields)) if store.live else (),
+        )
 
     @property
     def fields(self) -> list[FieldReport]:
@@ -48,48 +87,76 @@ class DedupModel:
                 name=field.name,
                 kind=field.kind.name.lower(),
                 filled=field.filled,
-                agreement=float(bits[slot, 1]),
-                disagreement=float(bits[slot, -1]),
-                weight=field.weight,
-                decisive=bool(self.weights.decisive[slot, 2, 0]),
+                agreement=float(bits[slot, Level.EQUAL]),
+                disagreement=float(bits[slot, Level.DIFFERENT]),
+                weight=0.0 if field.bookkeeping else field.weight,
+                decisive=field.kind not in (Kind.EMAIL, Kind.PHONE)
+                and bool(self.weights.decisive[slot, Clash.OUTRIGHT, 0]),
                 placeholders=field.placeholders,
             )
             for slot, field in enumerate(self.profile)
         ]
 
     def learned(self) -> Json:
-        """The [dedup] table that fixes what was learned."""
+        """The [dedup] table that fixes the fields and the thresholds as they were learned."""
         fields = {
             field.name: {"kind": field.kind, "weight": field.weight, "placeholders": list(field.placeholders)}
             for field in self.fields
         }
-        return {"merge_at": round(self.merge_at, 4), "review_at": round(self.review_at, 4), "fields": fields}
+        thresholds = {"merge_at": self.merge_at, "review_at": self.review_at}
+        return {name: float(f"{value:.6g}") for name, value in thresholds.items()} | {"fields": fields}
 
     def to_json(self) -> Json:
         document: Json = _plain(asdict(self))
         return document
 
     @classmethod
-    def from_json(cls, document: Json) -> "DedupModel":
+    def from_json(cls, document: Json) -> Self:
         profile = tuple(
             FieldProfile(**field | {"kind": Kind[field["kind"].upper()], "placeholders": tuple(field["placeholders"])})
             for field in document["profile"]
         )
-        weights, width = document["weights"], len(profile)
+        stored = document["weights"]
+
+        def by_level(table: list[list[float]]) -> Any:
+            return np.array(table).reshape(len(profile), len(Level))
 
         def story(told: Json) -> Story:
-            return Story(told["partners"], np.array(told["levels"]).reshape(width, 9), np.array(told["relevance"]))
+            return Story(**told | {"levels": by_level(told["levels"])})
 
-        restored = Weights(
-            duplicates=story(weights["duplicates"]),
-            relatives=tuple(map(story, weights["relatives"])),
-            strangers=np.array(weights["strangers"]).reshape(width, 9),
-            fields=np.array(weights["fields"]),
-            decisive=np.array(weights["decisive"], bool).reshape(width, 4, 2),
-            identifiers=np.array(weights["identifiers"], bool),
-            taught=np.array(weights["taught"]),
+        weights = Weights(
+            duplicates=story(stored["duplicates"]),
+            relatives=tuple(map(story, stored["relatives"])),
+            strangers=by_level(stored["strangers"]),
+            lean=stored["lean"],
+            fields=np.array(stored["fields"]),
+            information=np.array(stored["information"]),
+            names=np.array(stored["names"], bool),
+            identifiers=np.array(stored["identifiers"], bool),
+            decisive=np.array(stored["decisive"], bool).reshape(len(profile), len(Clash), 2),
+            taught=np.array(stored["taught"]),
         )
-        return cls(**document | {"profile": profile, "weights": restored, "warnings": tuple(document["warnings"])})
+        effort, warnings = Effort(*document["effort"]), tuple(document["warnings"])
+        return cls(**document | {"profile": profile, "weights": weights, "effort": effort, "warnings": warnings})
+
+
+def _as_configured(decisive: Bools, profile: Profile, settings: DedupSettings) -> Bools:
+    decisive = decisive.copy()
+    for slot, field in enumerate(profile):
+        if (given := settings.fields.get(field.name, FieldSettings()).decisive) is not None:
+            decisive[slot, Clash.SLIGHT :] = given
+    return decisive
+
+
+def _warnings(profile: Profile, settings: DedupSettings, known: list[str]) -> Iterator[str]:
+    for name in sorted({*settings.fields, *settings.merge_if_same, *settings.never_if_different} - set(known)):
+        yield f"[dedup] names the field {name!r}, which no record has, so that setting does nothing. Check its spelling."
+    for field in profile:
+        if field.bookkeeping:
+            yield (
+                f"The field {field.name!r} nearly always differs between records that agree in all else, so it was not "
+                "compared. If it tells things apart, give it `decisive = true` in [dedup.fields]."
+            )
 
 
 def _plain(value: Any) -> Any:

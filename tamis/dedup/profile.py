@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
@@ -12,7 +12,7 @@ import numpy as np
 from tamis.arrays import Ints
 from tamis.dedup import reading
 from tamis.dedup.corpus import MOST_FIELDS, Corpus
-from tamis.dedup.kinds import Kind, is_month_first, recognise
+from tamis.dedup.kinds import Kind, is_digest, is_month_first, recognise
 from tamis.dedup.settings import DedupSettings, FieldSettings
 from tamis.text import lexicon
 from tamis.text.normalise import fold, words
@@ -35,6 +35,8 @@ class FieldProfile:
     weight: float
     month_first: bool
     placeholders: tuple[str, ...]
+    bookkeeping: bool = False
+    """It differs between duplicates as a rule, like a time of entry or a row number, and so is not compared."""
 
 
 Profile = tuple[FieldProfile, ...]
@@ -49,28 +51,37 @@ def describe(corpus: Corpus, rows: Ints, settings: DedupSettings) -> Profile:
     """The fields worth comparing, in the order of their names."""
     records = [corpus.cells(row) for row in spread(rows, SAMPLE)]
     ruled = {*settings.merge_if_same, *settings.never_if_different}
+    unlike = list({tuple(record.values()): record for record in records}.values())  # Copies say nothing new.
+    records = unlike if len(corpus.fields) > 1 else records
     described = [
         _describe_field(name, [record.get(name, "") for record in records], settings.fields.get(name, FieldSettings()))
         for name in corpus.fields
     ]
+    described = [replace(field, bookkeeping=False) if field.name in ruled else field for field in described]
     useful = [field for field in described if field.name in ruled or (field.filled and field.weight)]
     useful.sort(key=lambda field: (field.name not in ruled, -field.filled * field.bits, field.name))
     return tuple(sorted(useful[:MOST_COMPARED], key=lambda field: field.name))
 
 
 def guide_for(profile: Profile, corpus: Corpus, settings: DedupSettings) -> reading.Guide:
-    places = {field.name: slot for slot, field in enumerate(profile)}
+    places = {field.name: slot for slot, field in enumerate(profile) if not field.bookkeeping}
     slots = np.full(MOST_FIELDS, -1)
     slots[: len(corpus.fields)] = [places.get(name, -1) for name in corpus.fields]
     fields = [(field.kind, field.month_first, field.name in settings.merge_if_same) for field in profile]
     abbreviations = {fold(short): fold(full) for short, full in settings.abbreviations.items()}
-    placeholders = [(places[field.name], value) for field in profile for value in field.placeholders]
+    placeholders = [
+        (places[field.name], value) for field in profile if field.name in places for value in field.placeholders
+    ]
     return reading.Guide(slots, np.array(fields, reading.FIELD), reading.vocabulary(abbreviations, placeholders))
 
 
 def grouping_passes(profile: Profile, records: int) -> tuple[tuple[int, int], ...]:
     """Pairs of fields to group by: the heaviest of those whose own groups are large, each split by the next."""
-    coarse = [slot for slot, field in enumerate(profile) if field.filled > 0.5 and records / 2**field.bits > 16]
+    coarse = [
+        slot
+        for slot, field in enumerate(profile)
+        if not field.bookkeeping and field.filled > 0.5 and records / 2**field.bits > 16
+    ]
     heaviest = sorted(coarse, key=lambda slot: (-round(profile[slot].bits), slot))[:4]
     return tuple(pairwise(heaviest + heaviest[: len(heaviest) > 2]))
 
@@ -94,6 +105,7 @@ def _describe_field(name: str, sample: Sequence[str], given: FieldSettings) -> F
         weight=1.0 if given.weight is None else given.weight,
         month_first=kind == Kind.DATE and is_month_first(values),
         placeholders=placeholders,
+        bookkeeping=given == FieldSettings() and not alike and total > 1 and all(map(is_digest, counts)),
     )
 
 

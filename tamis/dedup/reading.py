@@ -57,7 +57,7 @@ def blank_sheet(guide: Guide) -> Sheet:
 
 def vocabulary(abbreviations: Mapping[str, str], placeholders: Iterable[tuple[int, str]]) -> Array:
     """The built-in words, the user's abbreviations, and each placeholder (as folded words) of a compared field."""
-    meanings = lexicon.ABBREVIATIONS | lexicon.NUMBER_WORDS | dict(abbreviations)
+    meanings = lexicon.ABBREVIATIONS | lexicon.NICKNAMES | lexicon.NUMBER_WORDS | dict(abbreviations)
     roles = dict.fromkeys(meanings, 0)
     for role, members in (
         (DIGITS | MARKER, lexicon.NUMBER_WORDS),

@@ -11,23 +11,14 @@ import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints, in_slices
 from tamis.dedup import scoring
-from tamis.dedup.candidates import Effort
-from tamis.dedup.comparing import Level
 from tamis.dedup.decisions import Decisions
 from tamis.dedup.entities import Entities, distinct
+from tamis.dedup.judging import Judge
 from tamis.dedup.linking import Bond, Links, Rules, bridges, group, pair_codes, pairs_of, pairs_within
-from tamis.dedup.model import DedupModel
-from tamis.dedup.store import Store
+from tamis.dedup.store import SLICE, Store
 
 WHOLE = 80
 """In a group of up to this many records every pair is compared. A larger entity is not taken apart by a newcomer."""
-
-
-def effort_at(live: int) -> Effort:
-    """Small tables can afford a wide search; in large ones a true match stands out by rarer keys anyway."""
-    if live <= 1 << 17:
-        return Effort(postings=1500, candidates=16, floor=0.15)
-    return Effort(postings=300, candidates=6, floor=0.25)
 
 
 class Outcome(NamedTuple):
@@ -42,21 +33,21 @@ class Outcome(NamedTuple):
 
 
 class Resolver:
-    def __init__(self, store: Store, entities: Entities, decisions: Decisions, model: DedupModel) -> None:
-        self._store, self._entities, self._decisions, self._model = store, entities, decisions, model
-        names = [field.name for field in model.profile]
-        self._binding = [names.index(name) for name in store.settings.merge_if_same if name in names]
-        self._exclusive = [names.index(name) for name in store.settings.never_if_different if name in names]
+    """One resolution. It keeps the pairs that it has scored, in the order of their codes."""
+
+    def __init__(self, store: Store, entities: Entities, decisions: Decisions, judge: Judge) -> None:
+        self._store, self._entities, self._decisions, self._judge = store, entities, decisions, judge
+        self._model = judge.model
         self._codes: Ints = np.empty(0, np.int64)
         self._odds: Floats = np.empty(0)
         self._bonds: Array = np.empty(0, np.int8)
 
     def resolve(self, asked: Ints) -> Outcome:
         """`asked` holds whole entities, and rows that have none yet."""
-        left, right, cut_short = self._store.search(asked, effort_at(self._store.live))
+        left, right, cut_short = self._store.search(asked, self._model.effort)
         self._score(pair_codes(left, right))
         rows, fixed = self._draw_in_neighbours(asked)
-        rules = Rules(self._store.scope.sources[rows].astype(np.int64), self._store.values(rows, self._exclusive))
+        rules = Rules(self._store.scope.sources[rows].astype(np.int64), self._store.values(rows, self._judge.exclusive))
         links = self._links(rows, fixed)
         hopeful = links._replace(bonds=np.where(links.bonds == Bond.HELD, Bond.SCORED, links.bonds).astype(np.int8))
         if self._score(pairs_within(rows, group(hopeful, rules, self._model.merge_at), WHOLE)):
@@ -73,18 +64,15 @@ class Resolver:
         codes = distinct(codes)
         codes = codes[~_among(codes, self._codes)]
         if len(codes):
-            scored = list(in_slices(lambda part: self._judge(*pairs_of(codes[part])), len(codes), 16384))
+            scored = list(in_slices(lambda part: self._weigh(codes[part]), len(codes), SLICE))
             order = np.argsort(np.concatenate([self._codes, codes]), kind="stable")
             self._codes = np.concatenate([self._codes, codes])[order]
             self._odds = np.concatenate([self._odds, *(odds for odds, _ in scored)])[order]
             self._bonds = np.concatenate([self._bonds, *(bonds for _, bonds in scored)])[order]
         return len(codes)
 
-    def _judge(self, left: Ints, right: Ints) -> tuple[Floats, Array]:
-        evidence, weights = self._store.compare(left, right), self._model.weights
-        bonds = np.where(scoring.objections(evidence, weights).any(axis=1), Bond.HELD, Bond.SCORED).astype(np.int8)
-        bonds[(evidence.levels[:, self._binding] == Level.EQUAL).any(axis=1)] = Bond.RULED
-        return scoring.log_odds(evidence, weights, self._store.live), bonds
+    def _weigh(self, codes: Ints) -> tuple[Floats, Array]:
+        return self._judge.weigh(self._store.compare(*pairs_of(codes)))
 
     def _draw_in_neighbours(self, asked: Ints) -> tuple[Ints, Ints]:
         """All rows involved, and the codes of the pairs that hold the largest neighbouring entities together."""
@@ -108,21 +96,31 @@ class Resolver:
         bonds = self._bonds.copy()
         answered, same = self._decisions.about(rows)
         places = np.searchsorted(self._codes, answered)
-        bonds[places], scores[places] = np.where(same, Bond.CONFIRMED, Bond.BARRED), same
-        scores[bonds == Bond.RULED] = 1.0
+        yes = np.where(bonds[places] == Bond.HELD, Bond.EXCUSED, Bond.CONFIRMED)
+        bonds[places] = np.where(same, yes, Bond.BARRED)
+        scores[bonds == Bond.BARRED], scores[bonds > Bond.BARRED] = 0.0, 1.0
         links = Links(left, right, scores, bonds).where(_among(left, rows) & _among(right, rows))
-        kept = Links(*pairs_of(fixed), np.zeros(len(fixed)), np.full(len(fixed), Bond.CONFIRMED, np.int8))
+        kept = Links(*pairs_of(fixed), np.zeros(len(fixed)), np.full(len(fixed), Bond.FIXED, np.int8))
         left, right, scores, bonds = (np.concatenate(pair) for pair in zip(links, kept, strict=True))
         return Links(np.searchsorted(rows, left), np.searchsorted(rows, right), scores, bonds)
 
     def _doubts(self, between: Links, groups: Ints, rules: Rules) -> Links:
-        """The best link between each two groups that nothing forbids, best first."""
+        """One link to ask about for each two groups that may yet be one, best first.
+
+        It is the link that was held back, or else the most typical one: an answer about the best link of two groups
+        that differ on average would teach that good scores are not to be trusted.
+        """
         codes = pair_codes(groups[between.left], groups[between.right])
-        open_ = (between.scores >= self._model.review_at) & ~_among(
-            codes, distinct(codes[between.bonds == Bond.BARRED])
-        )
-        order = np.flatnonzero(open_)[np.argsort(-between.scores[open_], kind="stable")]
-        doubts = between.where(order[np.sort(np.unique(codes[order], return_index=True)[1])])
+        hopeful = _among(codes, distinct(codes[between.scores >= self._model.review_at]))
+        between = between.where(hopeful & ~_among(codes, distinct(codes[between.bonds == Bond.BARRED])))
+        couple = np.unique(pair_codes(groups[between.left], groups[between.right]), return_inverse=True)[1]
+        mean = (np.bincount(couple, between.scores) / np.maximum(1, np.bincount(couple)))[couple]
+        held = (between.bonds == Bond.HELD) & (between.scores >= self._model.merge_at)
+        fitness = np.where(held, 1 + between.scores, -np.abs(between.scores - mean))
+        eligible = np.flatnonzero((between.scores >= self._model.review_at) & (mean >= self._model.review_at))
+        order = eligible[np.argsort(-fitness[eligible], kind="stable")]
+        chosen = order[np.unique(couple[order], return_index=True)[1]]
+        doubts = between.where(chosen[np.argsort(-between.scores[chosen], kind="stable")])
         return doubts.where(~_incompatible(groups[doubts.left], groups[doubts.right], groups, rules))
 
 

@@ -15,7 +15,7 @@ class FieldSettings(Section):
 
     kind: KindName | None = None
     """What the field holds."""
-    weight: float | None = Field(None, ge=0, le=10)
+    weight: float | None = Field(default=None, ge=0, le=10)
     """Multiplies the field's evidence. 0 leaves the field out."""
     decisive: bool | None = None
     """Whether a clear difference in this field holds a merge back for review."""
@@ -26,9 +26,9 @@ class FieldSettings(Section):
 class DedupSettings(Section):
     """Finding duplicates and building entities."""
 
-    merge_at: float | None = Field(None, gt=0, le=1)
+    merge_at: float | None = Field(default=None, gt=0, le=1)
     """Records merge at this score or above."""
-    review_at: float | None = Field(None, gt=0, le=1)
+    review_at: float | None = Field(default=None, gt=0, le=1)
     """A person is asked about scores from here up to `merge_at`."""
     fields: dict[str, FieldSettings] = Field(default_factory=dict)
     """Overrides for what is learned about each field."""

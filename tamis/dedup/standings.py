@@ -5,12 +5,13 @@ import polars as pl
 
 from tamis.arrays import Array, Bools, Growing, Ints
 from tamis.dedup.entities import Entities
-from tamis.dedup.linking import Bond, pair_codes
+from tamis.dedup.linking import Bond
 from tamis.dedup.resolving import Outcome
 
 _STANDING = np.dtype([("match", "i4"), ("candidate", "i4"), ("score", "f4"), ("doubt", "f4")])
 _ALONE = np.array([(-1, -1, 0, 0)], _STANDING)
 _VERDICTS = pl.Series("verdict", ["unique", "review", "duplicate"])
+
 _GOLDEN_RATIO = 0.6180339887498949
 
 
@@ -68,7 +69,7 @@ class Standings:
         order = np.argsort(scores.round(4) + 1e-5 * (other < node), kind="stable")
         after["match"][node[order]], after["score"][node[order]] = rows[other[order]], scores[order].round(4)
         unexamined = np.zeros(len(rows), bool)
-        unexamined[links.right[(links.bonds == Bond.CONFIRMED) & (links.scores == 0)]] = True
+        unexamined[links.right[links.bonds == Bond.FIXED]] = True
         unexamined &= before["match"] >= 0
         for name in ("match", "score"):
             after[name][unexamined] = before[name][unexamined]
@@ -92,4 +93,4 @@ class Standings:
 def _priority(doubt: Array) -> Array:
     """Questions near even odds teach most, but the first few must span the range, so the order is shaken evenly."""
     shake = (doubt * 1e4 * _GOLDEN_RATIO) % 1
-    return ((1 - 0.3 * np.abs(2 * doubt - 1)) * (0.5 + shake / 2)).round(4)
+    return (np.where(doubt < 0.5, 1 - 0.1 * (1 - 2 * doubt), 1 - 0.3 * (2 * doubt - 1)) * (0.5 + shake / 2)).round(4)

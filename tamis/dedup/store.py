@@ -3,12 +3,15 @@
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Array, Bools, Growing, Ints
+from tamis.arrays import Array, Bools, Growing, Ints, in_slices
 from tamis.dedup.candidates import Effort, Index, Scope
 from tamis.dedup.comparing import Evidence, compare
 from tamis.dedup.corpus import Corpus, Text
 from tamis.dedup.profile import Profile, grouping_passes, guide_for
 from tamis.dedup.settings import DedupSettings
+
+SLICE = 8192
+"""Pairs that one thread compares at a time."""
 
 
 class Store:
@@ -51,7 +54,9 @@ class Store:
 
     def prepare(self, profile: Profile) -> None:
         """Bring the index up to date. It is built anew only when records must be read differently, or it is full."""
-        reading = [(field.name, field.kind, field.month_first, field.placeholders) for field in profile]
+        reading = [
+            (field.name, field.kind, field.month_first, field.placeholders, field.bookkeeping) for field in profile
+        ]
         if self._index is None or reading != self._indexed_as or self._index.outgrown(self.live):
             self._index, self._indexed_as = None, reading
             guide = guide_for(profile, self.corpus, self.settings)
@@ -65,7 +70,12 @@ class Store:
     def compare(self, left: Ints, right: Ints, ours: Text | None = None) -> Evidence:
         """The evidence on pairs of stored rows, or on rows of `ours` against stored ones."""
         text, index = self.corpus.text, self.index
-        return compare(ours or text, left, text, right, index.guide, index.frequencies, self.live)
+
+        def compare_slice(part: slice) -> Evidence:
+            return compare(ours or text, left[part], text, right[part], index.guide, index.frequencies, self.live)
+
+        parts = list(in_slices(compare_slice, len(left), SLICE))
+        return parts[0] if len(parts) == 1 else Evidence(*map(np.concatenate, zip(*parts, strict=True)))
 
     def search_for(self, record: Text, source: str | None, partition: str | None, effort: Effort) -> Ints:
         """The candidates of one record that is not stored."""
@@ -77,9 +87,9 @@ class Store:
         )
         return self.index.search(record, np.zeros(1, np.int64), own, self.scope, effort)[1]
 
-    def values(self, rows: Ints, slots: list[int]) -> Array:
+    def values(self, rows: Ints, chosen: Bools) -> Array:
         """The hashes of some compared fields' values, with 0 for a blank."""
-        return self.index.values(self.corpus.text, rows, slots) if slots else np.zeros((len(rows), 0), np.int64)
+        return self.index.values(self.corpus.text, rows, chosen) if chosen.any() else np.zeros((len(rows), 0), np.int64)
 
 
 def _numbered(labels: pl.Series | None, numbers: dict[str, int], count: int) -> Array:

@@ -44,6 +44,15 @@ ABBREVIATIONS = _table("""
 """)
 """Short forms that mostly stand for one word."""
 
+NICKNAMES = _table("""
+    robert=bob,bobby,robbie william=bill,billy,willie richard=dick,rick,ricky james=jim,jimmy michael=mike,mick
+    thomas=tom,tommy joseph=joe,joey david=dave anthony=tony andrew=andy charles=charlie,chuck edward=ted,eddie
+    nicholas=nick stephen=steve daniel=danny lawrence=larry gerald=jerry john=johnny elizabeth=liz,lizzie,betty,beth
+    margaret=maggie,peggy,meg katherine=kate,katie,kathy susan=sue,susie rebecca=becky jennifer=jenny deborah=debbie
+    victoria=vicky patricia=patty,trish francisco=paco jose=pepe
+""")
+"""Familiar forms that are not simply the start of the name."""
+
 NUMBER_WORDS = _table("""
     1=first,primera,primero 2=second,segunda,segundo 3=third,tercera,tercero 4=fourth,cuarta 5=fifth,quinta
     6=sixth,sexta 7=seventh 8=eighth 9=ninth 10=tenth
@@ -60,6 +69,7 @@ MONTHS = _table("""
 DISTINGUISHERS = _set("""
     north south east west xs xl xxl xxxl small medium large mini max plus pro lite left right
     men mens women womens vi vii viii ix xi xii
+    black white grey gray silver gold red pink orange yellow green olive blue navy purple brown beige
 """)
 """Words that, like numbers, tell one of a series from another."""
 

@@ -1,0 +1,110 @@
+"""Learn which differences matter: which hold a merge back, and which fields differ between duplicates as a rule."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tamis.arrays import Bools, Floats
+from tamis.dedup.comparing import Clash, Level
+from tamis.dedup.kinds import Kind
+from tamis.dedup.profile import Profile
+from tamis.dedup.sample import Sample
+from tamis.dedup.scoring import Contest, vouched_for
+from tamis.dedup.settings import DedupSettings
+
+_OFTEN, _OFTEN_FOR_A_NAME, _ENOUGH_CLASHES = 0.01, 0.03, 4
+"""A field is often wrong when this share of duplicates, and this many, clash in it. Twins raise the bar for names."""
+_VERY_OFTEN, _ENOUGH_VOUCHED = 0.15, 30
+_TOO_OFTEN = 0.5
+"""Where more than this share of seeming duplicates clash, they are more likely a series: sizes, flats, branches."""
+_EXCUSABLE = (Clash.SLIGHT, Clash.SERIAL, Clash.OUTRIGHT)
+_FIGURES = (Kind.DATE, Kind.NUMBER, Kind.CODE)
+_FINE_BITS = 6
+"""A field that says less than this has a few values that recur, like sizes. One that says more is like a time."""
+_ENOUGH_WITNESSES, _SELDOM = 8, 0.1
+
+
+def decisive_clashes(sample: Sample, same: Floats, told: Contest, profile: Profile, identifiers: Bools) -> Bools:
+    """Every clash is decisive until duplicates often have it. Those with an identifier in common are asked apart.
+
+    Only pairs that the *other* fields set apart from strangers can speak about a field.
+    """
+    evidence = sample.evidence
+    elsewhere = told.by_field[0].sum(axis=1, keepdims=True) - told.by_field[0]
+    telling = sample.has_sources | (elsewhere > np.log(sample.live + 1) / 2)  # Across sources, rivals do that job.
+    witnesses = same[:, None] * (evidence.levels != Level.MISSING) * telling
+    vouched = witnesses * vouched_for(evidence, identifiers)[:, None]
+    names = np.array([field.kind == Kind.PERSON for field in profile], bool)
+    personal = names | np.array([field.kind == Kind.DATE for field in profile], bool)
+    can_vouch = personal & (vouched.sum(axis=0) >= _ENOUGH_VOUCHED)
+    decisive = np.ones((len(profile), len(Clash), 2), bool)
+    decisive[:, Clash.NONE] = False
+    for clash in _EXCUSABLE:
+        clashing = evidence.clashes == clash
+        when_vouched = _often(clashing, vouched, _OFTEN)
+        excused = _often(clashing, witnesses, np.where(names, _OFTEN_FOR_A_NAME, _OFTEN))
+        # Twins and namesakes in one home look like duplicates with a wrong name or date, but share no identifier.
+        excused &= when_vouched | ~can_vouch | _often(clashing, witnesses, _VERY_OFTEN)
+        decisive[:, clash] = ~np.column_stack([excused, when_vouched])
+    decisive[_series(sample, witnesses, profile), Clash.SLIGHT :, 0] = True
+    decisive[:, :, 1] &= decisive[:, :, 0]
+    decisive[:, Clash.SLIGHT] &= decisive[:, Clash.OUTRIGHT] & decisive[:, Clash.SERIAL]
+    return decisive
+
+
+def _often(clashing: Bools, witnesses: Floats, share: float | Floats) -> Bools:
+    often: Bools = (witnesses * clashing).sum(axis=0) >= np.maximum(
+        share * (witnesses.sum(axis=0) + 10), _ENOUGH_CLASHES
+    )
+    return often
+
+
+def _series(sample: Sample, witnesses: Floats, profile: Profile) -> Bools:
+    """The fields in which most seeming duplicates differ, by a number or size or among more than two siblings.
+
+    Two systems that word one value differently also differ every time, but only ever in twos.
+    """
+    series = np.zeros(len(profile), bool)
+    for slot, field in enumerate(profile):
+        if sample.has_sources or (field.kind in _FIGURES and field.bits > _FINE_BITS):
+            continue
+        counts, clashes = witnesses[:, slot], sample.evidence.clashes[:, slot]
+        clashing = (counts > 0.5) & (clashes != Clash.NONE)
+        if clashing.sum() > _TOO_OFTEN * counts.sum():
+            records = len(np.union1d(sample.left[clashing], sample.right[clashing]))
+            numbered = field.kind in _FIGURES or (clashes[clashing] == Clash.SERIAL).mean() > 0.5
+            series[slot] = numbered or clashing.sum() > 0.75 * records
+    return series
+
+
+def mark_bookkeeping(profile: Profile, sample: Sample, settings: DedupSettings) -> Profile:
+    """Find the fields that seldom agree between records whose other words all do.
+
+    A date, number or code is judged on any such records. Free text may be what names the thing, like a song's title, so
+    it is judged only where a name and a way to reach its bearer agree.
+    """
+    levels = sample.evidence.levels
+    compared = levels != Level.MISSING
+    alike = compared & (levels <= Level.CONTAINED) & (sample.evidence.clashes == Clash.NONE)
+
+    def of(*kinds: Kind) -> Bools:
+        return np.array([field.kind in kinds for field in profile], bool)
+
+    def agree(fields: Bools) -> Bools:
+        agreeing: Bools = (alike == compared)[:, fields].all(axis=1) & (alike[:, fields].sum(axis=1) >= 2)
+        return agreeing
+
+    names, contacts = of(Kind.PERSON, Kind.ORGANISATION), of(Kind.EMAIL, Kind.PHONE, Kind.ADDRESS)
+    reached = agree(names | contacts) & alike[:, names].any(axis=1) & alike[:, contacts].any(axis=1)
+    witnesses = reached | agree(names | contacts | of(Kind.TEXT))
+    figures = of(*_FIGURES) & np.array([field.bits > _FINE_BITS for field in profile], bool)
+    seen = np.where(figures, compared[witnesses].sum(axis=0), compared[reached].sum(axis=0) * of(Kind.TEXT))
+    similar = compared & (levels <= np.where(of(Kind.DATE, Kind.CODE), Level.CONTAINED, Level.SIMILAR))
+    near = np.where(figures, similar[witnesses].sum(axis=0), similar[reached].sum(axis=0))
+    seldom = (seen >= max(_ENOUGH_WITNESSES, sample.records / 500)) & (near < _SELDOM * seen)
+    configured = {*settings.merge_if_same, *settings.never_if_different}
+    configured |= {name for name, given in settings.fields.items() if given.weight or given.decisive}
+    return tuple(
+        replace(field, bookkeeping=True) if rarely and field.name not in configured else field
+        for field, rarely in zip(profile, seldom, strict=True)
+    )

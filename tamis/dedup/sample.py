@@ -1,0 +1,66 @@
+"""The pairs that a model is learned from: a sample of the stored records with their candidates, and random pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tamis.arrays import Array, Bools, Floats, Ints
+from tamis.dedup.candidates import Effort
+from tamis.dedup.comparing import Evidence
+from tamis.dedup.entities import distinct
+from tamis.dedup.linking import pair_codes, pairs_of
+from tamis.dedup.profile import spread
+from tamis.dedup.store import Store
+
+_RECORDS = 5000
+_RANDOM_PAIRS = 8000
+_MOST_ANSWERS = 5000
+WIDE = Effort(postings=1500, candidates=16, floor=0.15)
+
+
+@dataclass(frozen=True)
+class Sample:
+    live: int
+    records: int
+    """How many of the live records were sampled."""
+    left: Ints
+    right: Ints
+    shares: Floats
+    """What each pair counts for: a half for each of its records that was sampled."""
+    evidence: Evidence
+    sources: Array
+    random: Evidence
+    answered: Ints
+    """The places of the pairs that people have answered."""
+    answers: Bools
+
+    @property
+    def has_sources(self) -> bool:
+        return bool(self.sources[self.left].max(initial=-1) >= 0)
+
+
+def draw(store: Store, answered: Ints, answers: Bools) -> Sample:
+    """`answered` holds the codes of pairs. Their records' candidates are included, since those are their rivals."""
+    live, sources = np.flatnonzero(store.alive), store.scope.sources
+    kept = spread(np.arange(len(answered)), _MOST_ANSWERS)
+    answered, answers, rows = answered[kept], answers[kept], spread(live, _RECORDS)
+    askers, candidates, _ = store.search(distinct(np.concatenate([rows, *pairs_of(answered)])), WIDE)
+    codes = distinct(np.concatenate([pair_codes(askers, candidates), answered]))
+    left, right = pairs_of(codes)
+    one, other = live[
+        np.random.default_rng(0).integers(len(live) or 1, size=(2, min(_RANDOM_PAIRS, len(live) ** 2 // 4)))
+    ]
+    one.sort()
+    comparable = (one != other) & ((sources[one] < 0) | (sources[one] != sources[other]))
+    return Sample(
+        live=len(live),
+        records=len(rows),
+        left=left,
+        right=right,
+        shares=np.isin(left, rows) / 2 + np.isin(right, rows) / 2,
+        evidence=store.compare(left, right),
+        sources=sources,
+        random=store.compare(one[comparable], other[comparable]),
+        answered=np.searchsorted(codes, answered),
+        answers=answers,
+    )
