@@ -17,6 +17,8 @@ KAFKA_VERSION = "4.1.1"
 HOST = "127.0.0.1"
 _START_SECONDS = 180
 _STOP_SECONDS = 60
+_SMALL_JVM = ("-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+"""It shares a few cores with the pipeline, so it skips the costly compiler and the collector's threads."""
 
 _POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>
@@ -72,7 +74,7 @@ class Broker:
         if _taken(self._port):
             raise TamisError(f"Something already listens on {self.address}. Choose another port with --port.")
         self._configure()
-        java = [_program("java"), "-Xmx1g", "-XX:+UseSerialGC", "-cp", str(jars() / "*")]
+        java = [_program("java"), *_SMALL_JVM, "-cp", str(jars() / "*")]
         with self._log.open("wb") as log:
             if not (self._data / "topics" / "meta.properties").exists():
                 arguments = ["format", f"--cluster-id={uuid.uuid4().hex[:22]}", "-c", str(self._properties)]

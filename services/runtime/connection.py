@@ -1,11 +1,15 @@
 """Reaching the brokers. aiokafka moves messages and kafka-python administers; both take the same arguments."""
 
+import asyncio
 import ssl
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+from aiokafka.conn import create_conn
+from aiokafka.errors import SaslAuthenticationFailed, UnsupportedSaslMechanismError
 from kafka import errors
 from kafka.admin import KafkaAdminClient
 
@@ -65,16 +69,32 @@ def administering(arguments: Connection, patience: float = 0) -> Iterator[KafkaA
 def _connect(arguments: Connection, deadline: float) -> KafkaAdminClient:
     brokers = ",".join(arguments["bootstrap_servers"])
     while True:
-        try:
+        with suppress(errors.KafkaError):
             return KafkaAdminClient(**arguments, client_id="tamis", bootstrap_timeout_ms=_ATTEMPT_MS)
-        except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError) as error:
+        with ThreadPoolExecutor(1) as thread:  # The caller may be inside an event loop.
+            cause = thread.submit(asyncio.run, _cause_of_failure(arguments)).result()
+        if isinstance(cause, SaslAuthenticationFailed | UnsupportedSaslMechanismError):
             raise TamisError(
-                f"Kafka at {brokers} refused the login. Check kafka.sasl.mechanism, username and password."
-            ) from error
-        except errors.KafkaError as error:
-            if time.monotonic() >= deadline:
-                raise TamisError(
-                    f"Cannot reach Kafka at {brokers} over {arguments['security_protocol']} ({error}). "
-                    "Check --broker, kafka.security.protocol and kafka.ssl, or start a broker with `tamis broker`."
-                ) from error
-            time.sleep(0.5)
+                f"Kafka at {brokers} refused the login. Check kafka.sasl's mechanism, username and password."
+            )
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            raise TamisError(
+                f"The certificate of {brokers} is not trusted: {cause.verify_message}. Check kafka.ssl.ca."
+            )
+        if time.monotonic() >= deadline:
+            reason = str(cause or "") or "no answer"
+            raise TamisError(
+                f"Cannot reach Kafka at {brokers} over {arguments['security_protocol']} ({reason}). "
+                "Check --broker, kafka.security.protocol and kafka.ssl, or start a broker with `tamis broker`."
+            )
+
+
+async def _cause_of_failure(arguments: Connection) -> Exception | None:
+    """Both libraries' clients report every failure to connect alike. A bare connection tells why."""
+    settings = dict(arguments)
+    host, _, port = settings.pop("bootstrap_servers")[0].rpartition(":")
+    try:
+        (await create_conn(host.strip("[]"), int(port), request_timeout_ms=2 * _ATTEMPT_MS, **settings)).close()
+    except Exception as error:
+        return error
+    return None

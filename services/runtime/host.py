@@ -61,7 +61,7 @@ class Host(faust.App):
     async def _run(self, member: Member) -> None:
         try:
             await member.run(self._stopping)
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
             self.failure = self.failure or error
         finally:
             self._stopping.set()

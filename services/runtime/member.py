@@ -16,6 +16,7 @@ from aiokafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitio
 from tamis.errors import TamisError
 from tamis.stages.protocol import Topic
 
+from .closing import close_consumer, is_cancelled
 from .job import Job
 from .layout import partitions_changed
 from .pipeline import Pipeline
@@ -27,7 +28,14 @@ log = logging.getLogger(__name__)
 _HEARTBEAT_MS = 500
 _METADATA_MS = 5000
 _CHORES_SECONDS = 1
-_FINISH_SECONDS = 25
+_REJOIN_SECONDS = 2
+_REFUSALS = (
+    errors.GroupAuthorizationFailedError,
+    errors.TopicAuthorizationFailedError,
+    errors.InvalidSessionTimeoutError,
+    errors.InconsistentGroupProtocolError,
+)
+_FINISH_SECONDS = 20
 """How long the batch in hand may take at a stop: within the 30 s that Kubernetes gives."""
 
 
@@ -47,6 +55,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         self._assignment: set[TopicPartition] | None = None
         self._rebalancing = True
         self._shown: dict[TopicPartition, int] = {}
+        self._consumer = self._group_consumer()
 
     @property
     def ready(self) -> bool:
@@ -55,8 +64,6 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def run(self, stopping: asyncio.Event) -> None:
         """Work until `stopping` is set; then finish the batches in hand and leave the group."""
-        self._consumer = self._group_consumer()
-        self._consumer.subscribe(self._topics, listener=self)
         group = asyncio.create_task(self._stay_in_group())
         try:
             while not stopping.is_set():
@@ -68,8 +75,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         finally:
             group.cancel()
             await self._stop(list(self.tasks))
-            with suppress(TimeoutError, errors.KafkaError):
-                await asyncio.wait_for(self._consumer.stop(), _FINISH_SECONDS / 5)
+            await close_consumer(self._consumer)
 
     def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
         self._rebalancing = True
@@ -95,14 +101,27 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         )
 
     async def _stay_in_group(self) -> None:
-        try:
-            await self._consumer.start()
-            while True:
-                await self._consumer.getmany(timeout_ms=_CHORES_SECONDS * 1000)
-                await self._show_progress()
-                self._remove_stale_snapshots()
-        except errors.KafkaError as error:
-            raise TamisError(f"Cannot stay in the group {self._pipeline.named(self.job.name)}: {error}") from error
+        group = self._pipeline.named(self.job.name)
+        while True:
+            try:
+                self._consumer.subscribe(self._topics, listener=self)
+                await self._consumer.start()
+                while True:
+                    await self._consumer.getmany(timeout_ms=_CHORES_SECONDS * 1000)
+                    await self._show_progress()
+                    self._remove_stale_snapshots()
+            except _REFUSALS as error:
+                raise TamisError(
+                    f"Kafka keeps this worker out of the group {group}: {error}. "
+                    "Check its access rights and kafka.session_seconds."
+                ) from error
+            except (errors.KafkaError, asyncio.CancelledError) as error:
+                if is_cancelled():
+                    raise
+                log.warning("Lost the group %s (%r). Joining it again.", group, error)
+            await close_consumer(self._consumer)
+            await asyncio.sleep(_REJOIN_SECONDS)
+            self._consumer = self._group_consumer()
 
     async def _follow_assignment(self) -> None:
         if self._assignment is None:

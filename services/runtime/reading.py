@@ -7,6 +7,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 
+from .closing import close_consumer
 from .connection import Connection
 
 Offsets = Mapping[TopicPartition, int]
@@ -42,12 +43,12 @@ class Reader:
         try:
             await self._consumer.start()
         except BaseException:
-            await self._consumer.stop()
+            await close_consumer(self._consumer)
             raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._consumer.stop()
+        await close_consumer(self._consumer)
 
     def assign(self, offsets: Mapping[TopicPartition, int | None]) -> None:
         """Read these partitions and no others, each from an offset or, given None, from its earliest."""

@@ -21,6 +21,7 @@ from tamis.errors import TamisError
 from tamis.stages.protocol import Effects, Stage, Topic
 
 from .changelog import Changelog
+from .closing import is_cancelled
 from .dead_letters import dead_letter
 from .inbox import Inbox
 from .job import Job
@@ -105,7 +106,9 @@ class Task:
                     raise
                 except _DENIED as error:
                     raise TamisError(f"Kafka denies access to the {self.name}: {error}") from error
-                except Exception as error:
+                except (Exception, asyncio.CancelledError) as error:
+                    if is_cancelled():
+                        raise
                     await self._back_off(error)
         finally:
             self._meter.close()
@@ -209,7 +212,7 @@ class Task:
         if not self._failures:
             self._progress_at = time.monotonic()
 
-    async def _back_off(self, error: Exception) -> None:
+    async def _back_off(self, error: BaseException) -> None:
         seconds = RETRY_SECONDS[min(self._failures, len(RETRY_SECONDS) - 1)]
         self._failures += 1
         self._meter.count("failures")

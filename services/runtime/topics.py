@@ -9,7 +9,7 @@ from kafka import errors
 from kafka.admin import ConfigResource, ConfigResourceType, KafkaAdminClient
 
 from tamis.errors import TamisError
-from tamis.stages.protocol import Topic
+from tamis.stages.protocol import Json, Topic
 
 from .connection import administering
 from .pipeline import Pipeline, TopicFacts
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _MINUTE = 60_000
 _DAY = 24 * 60 * _MINUTE
 _VISIBLE_SECONDS = 60
+_SETTINGS_SECONDS = 5
 
 _KEPT = {"cleanup.policy": "delete", "retention.ms": -1}
 _COMPACTED = {"cleanup.policy": "compact", "max.compaction.lag.ms": _DAY, "delete.retention.ms": _DAY}
@@ -135,7 +136,8 @@ def _check(name: str, wanted: Wanted, facts: TopicFacts) -> None:
     if wanted.exact and facts.partitions != wanted.partitions:
         raise TamisError(
             f"The topic {name} has {facts.partitions} partitions, where these settings need {wanted.partitions}. "
-            "Go back to the earlier --partitions and partition_by, or start again with `tamis reset`."
+            "Go back to the earlier --partitions and partition_by, or start again with `tamis reset`. "
+            "If Tamis did not create the topic, delete it."
         )
     if wanted.exact and found_policy != policy:
         raise TamisError(f"The topic {name} has cleanup.policy={found_policy}, which loses data. Set it to {policy}.")
@@ -148,11 +150,7 @@ def describe(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic
     topics = {topic["name"]: topic for topic in admin.describe_topics(list(names)) if topic["partitions"]}
     if not topics:
         return {}
-    resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in topics]
-    settings = admin.describe_configs(resources, config_filter="all")["topic"]
-    for name in topics:
-        if not settings[name]:
-            raise TamisError(f"Kafka does not show the settings of the topic {name}. Allow DescribeConfigs on it.")
+    settings = _settings(admin, topics)
     return {
         name: TopicFacts(
             id=str(topic["topic_id"]),
@@ -162,6 +160,20 @@ def describe(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic
         )
         for name, topic in topics.items()
     }
+
+
+def _settings(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, dict[str, Json]]:
+    """The broker that is asked may not have heard of a new topic yet."""
+    resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in names]
+    deadline = time.monotonic() + _SETTINGS_SECONDS
+    while True:
+        settings = dict(admin.describe_configs(resources, config_filter="all")["topic"])
+        hidden = [name for name in names if not settings[name]]
+        if not hidden:
+            return settings
+        if time.monotonic() > deadline:
+            raise TamisError(f"Kafka does not show the settings of the topic {hidden[0]}. Allow DescribeConfigs on it.")
+        time.sleep(0.1)
 
 
 def _as_text(settings: Mapping[str, object]) -> dict[str, str]:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aiohttp import web
+from aiokafka.errors import KafkaError
 
+from tamis.errors import TamisError
 from tamis.web.access import configured_token, guard
 
 from .host import Host
@@ -76,4 +78,7 @@ def run_worker(pipeline: Pipeline, place: Place, jobs: Sequence[Jobs], page: Pag
         if host.failure:
             raise host.failure
 
-    asyncio.run(work())
+    try:
+        asyncio.run(work())
+    except (KafkaError, asyncio.CancelledError) as error:
+        raise TamisError(f"The connection to Kafka failed ({error!r}). Start the worker again.") from error

@@ -4,17 +4,17 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple, Self
 
 from aiokafka import AIOKafkaProducer, TopicPartition
-from aiokafka.errors import KafkaError, MessageSizeTooLargeError
+from aiokafka.errors import MessageSizeTooLargeError
 from aiokafka.partitioner import murmur2
 from aiokafka.producer.message_accumulator import BatchBuilder
 
 from tamis.errors import TamisError
 from tamis.stages.protocol import Headers
 
+from .closing import close_producer
 from .connection import Connection
 from .reading import Offsets
 
@@ -23,7 +23,6 @@ _BATCH_BYTES = 900_000
 _TRANSACTION_MS = 60_000
 _RETRY_MS = 20
 """A transaction that begins right after another is often told to retry, so this is part of every latency."""
-_CLOSE_SECONDS = 1
 
 
 class Outgoing(NamedTuple):
@@ -73,12 +72,7 @@ class Writer:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        # stop() first tries to deliver what is left, and with no broker it tries for ever.
-        with suppress(TimeoutError, KafkaError):
-            await asyncio.wait_for(self._producer.stop(), _CLOSE_SECONDS)
-        with suppress(TimeoutError, KafkaError):
-            await asyncio.wait_for(self._producer._sender.close(), _CLOSE_SECONDS)
-        await self._producer.client.close()
+        await close_producer(self._producer)
 
     async def commit(self, messages: Iterable[Outgoing]) -> Offsets:
         """Write all of the messages or none. Returns the offset after the last one in each partition."""

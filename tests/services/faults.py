@@ -45,12 +45,14 @@ class Cluster:
         while self.workers[service]:
             self.workers[service].pop().kill()
 
-    def in_mid_stream(self, send):
+    def in_mid_stream(self, send, *services):
+        """Other services may still be recovering from earlier faults."""
+        self.wait_ready(*services)
         send()
         time.sleep(self.dice.uniform(0, 0.5))
 
     def sigkill(self, service, send):
-        self.in_mid_stream(send)
+        self.in_mid_stream(send, service)
         self.kill(service)
         self.start(service)
 
@@ -63,16 +65,18 @@ class Cluster:
         return worker.log.count("Restoring") > worker.log.count("Restored")
 
     def sigkill_while(self, service, gauge, send):
+        self.wait_ready("mapper", service)
         send()
-        deadline, caught = time.monotonic() + 30, False
+        deadline, caught = time.monotonic() + 15, False
         while not caught and time.monotonic() < deadline:
             caught = any(worker.metric(gauge) for worker in self.workers[service])
+            time.sleep(0.02)
         self.kill(service)
         self.start(service)
         return caught
 
     def freeze(self, service, send):
-        self.in_mid_stream(send)
+        self.in_mid_stream(send, "mapper", service)
         frozen = list(self.workers[service])
         for worker in frozen:
             worker.freeze()
@@ -86,7 +90,7 @@ class Cluster:
     def join_and_leave(self, service, send):
         joiner = self.start(service)
         until(lambda: "Serving" in joiner.log, "a worker to start")
-        self.in_mid_stream(send)
+        self.in_mid_stream(send, service)
         joiner.wait_ready()
         self.thin_out(service)
 
@@ -95,13 +99,13 @@ class Cluster:
             self.workers[service].pop(0).stop()
 
     def sigkill_the_broker(self, send):
-        self.in_mid_stream(send)
+        self.in_mid_stream(send, *SERVICES)
         self.broker.process.kill()
         self.broker.process.wait()
         self.broker.start()
 
     def spoil_snapshots(self, spoil, send):
-        self.in_mid_stream(send)
+        self.in_mid_stream(send, "dedup", "reducer")
         for service in ("dedup", "reducer"):
             self.kill(service)
         spoil()
@@ -132,9 +136,9 @@ class Cluster:
             **{f"freeze {service}": partial(self.freeze, service) for service in ("mapper", "reducer")},
         }
 
-    def wait_ready(self):
-        for workers in self.workers.values():
-            for worker in workers:
+    def wait_ready(self, *services):
+        for service in services:
+            for worker in self.workers[service]:
                 worker.wait_ready()
 
 
@@ -164,7 +168,6 @@ def _break(cluster, workload, count, report):
     names = list(islice(cycle(faults), count))
     cluster.dice.shuffle(names)
     for wave, name in enumerate(names):
-        cluster.wait_ready()
         missed = faults[name](partial(workload.publish, cluster.stream, wave, count)) is False
         done[f"{name} (missed the moment)" if missed else name] += 1
         report(f"{time.strftime('%X')} {wave + 1}/{count} {name}")
