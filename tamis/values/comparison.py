@@ -8,6 +8,7 @@
 True
 """
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -23,6 +24,8 @@ Words = tuple[str, ...]
 
 _WORDS = 300
 """How many different words might have been added."""
+_LIST = re.compile(r"[-–—,;:/>→&]| (to|from|v|vs|and)\b", re.IGNORECASE).search
+"""Finds what parts the items of a list or the ends of a route, whose order has a meaning."""
 _DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ø": "oe", "ü": "ue", "å": "aa"})
 
 
@@ -42,6 +45,8 @@ class Comparer:
             return (Slip(Kind.ACCENTS),)
         around = _surroundings(ours, theirs)
         within = None if around is None else self._cores(ours, theirs)
+        if within and within[0].kind is Kind.ORDER and _LIST(variant) and _LIST(centre):
+            return None
         by_parts = None if around is None or within is None else around + within
         if by_parts is not None and not any(slip.kind.changes_words for slip in by_parts):
             return by_parts or (Slip(Kind.ABBREVIATION),)

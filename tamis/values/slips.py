@@ -21,7 +21,7 @@ class Kind(Enum):
     # The name stays, and is written otherwise.
     ACCENTS = "accents", 0.01, 0.004
     SPACING = "spacing", 0.01, 0.004
-    PLACE = "a place after the name", 0.005, 0.003
+    PLACE = "a place after the name", 0.0003, 0.01
     LEGAL_FORM = "a legal form added or left out", 0.005, 0.005
     OTHER_LEGAL_FORM = "another legal form", 0.001, 0.02
     INITIAL = "an initial", 0.005, 0.02

@@ -64,6 +64,11 @@ class Spellings:
     def count(self, value: str) -> int:
         return int(self.counts[self.numbers[value]])
 
+    def region(self, number: int) -> tuple[str, ...]:
+        """The code that follows a town, if there is one."""
+        reading = self._readings[number]
+        return () if reading.legal_form else reading.place
+
     def link(self, settled: Collection[str]) -> Links:
         """The links of every spelling but the known ones and those that are settled already."""
         values, compare = self.values, self._comparer.compare

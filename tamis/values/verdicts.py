@@ -1,7 +1,9 @@
 """From the odds to what is done: correct a spelling, ask about it, or leave it."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -89,9 +91,19 @@ class Judge:
 
     def _may_correct(self, link: int) -> bool:
         slips = self.links.slips[link]
+        if self._spellings.region(self.links.spellings[link]) and self.links.centres[link] in self._in_several_regions:
+            return False
         if self.links.has_initial[link] and self._mean[link] < -1:
             return False
         return may_correct(slips, self._spellings.sizes[self.links.centres[link]])
+
+    @cached_property
+    def _in_several_regions(self) -> set[int]:
+        """The towns that are written with more than one region code, which is then all that tells them apart."""
+        pairs = zip(self.links.spellings.tolist(), self.links.centres.tolist(), strict=True)
+        placed = {(centre, self._spellings.region(one)) for one, centre in pairs if not self._spellings.region(centre)}
+        regions = Counter(centre for centre, region in placed if region)
+        return {centre for centre, count in regions.items() if count > 1}
 
     def _witness(self, value: str, links: Mapping[str, int], verdicts: Verdicts) -> int:
         """Spell an initial out in each record whose other fields point to one centre. Gives their number."""

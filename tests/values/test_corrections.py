@@ -29,10 +29,7 @@ from tests.values.cleaning import clean, column, corrections, drawn, learn, mist
         ("Saint Albans", "St Albans"),
         ("Veld Environ. Services", "Veld Environmental Services"),
         ("Veld Pumps BV", "Veld Pumps B.V."),
-        ("Veld Pumps B.V., Gouda", "Veld Pumps B.V."),
         ("Veld Pumps Limited", "Veld Pumps Ltd"),
-        ("Spokane WA", "Spokane"),
-        ("Reno NV", "Reno"),
         ("depot-4", "Depot 4"),
     ],
 )
@@ -61,6 +58,9 @@ def test_a_rare_variant_takes_the_common_spelling(variant, centre):
         ("Springfield MO", "Springfield MA"),
         ("Corolla LE", "Corolla"),
         ("Mario", "Maria"),
+        ("Paris, TX", "Paris"),
+        ("Oslo - Bergen", "Bergen - Oslo"),
+        ("Ana Lima, Rui Costa", "Rui Costa, Ana Lima"),
         ("Inactive", "Active"),
         ("Unsubscribed", "Subscribed"),
         ("Hypotension", "Hypertension"),
@@ -70,6 +70,19 @@ def test_a_rare_variant_takes_the_common_spelling(variant, centre):
 )
 def test_another_value_is_not_taken_for_a_variant(rare, common):
     assert clean({common: 40, "Something Else": 10, rare: 1}) == {}
+
+
+@pytest.mark.parametrize(("right", "placed"), [("{}", "{} WA"), ("{}", "{}, CO"), ("{} B.V.", "{} B.V., Gouda")])
+def test_a_place_after_the_name_is_dropped_where_the_field_shows_the_habit(right, placed):
+    variants = {placed.format(town): right.format(town) for town in towns(20)}
+    assert clean({right.format(town): 15 for town in towns(40)} | dict.fromkeys(variants, 1)) == variants
+
+
+def test_a_region_stays_where_it_tells_two_towns_apart():
+    counts = dict.fromkeys([*towns(40), "Salem"], 15) | {f"{town} WA": 1 for town in towns(20)}
+    found = clean(counts | {"Salem OR": 1, "Salem MA": 1})
+    assert len(found) == 20
+    assert "Salem" not in found.values()
 
 
 def test_near_neighbours_that_both_recur_are_both_right():
@@ -177,6 +190,6 @@ def test_fields_that_have_nothing_to_do_with_a_value_do_not_protect_its_typos():
 
 
 def test_questions_stay_in_proportion_to_the_field():
-    counts = {town: 9 for town in towns(200)} | {f"{town} {town[::-1]}": 9 for town in towns(200, 1)}
+    counts = dict.fromkeys(towns(200), 9) | {f"{town} {town[::-1]}": 9 for town in towns(200, 1)}
     counts |= {f"{town[0]}. {town[::-1]}": 1 for town in towns(200, 1)}
     assert 0 < len(learn(column(counts)).questions) <= 10 + 0.02 * sum(counts.values())
