@@ -1,10 +1,7 @@
 """A run without the dedup stage: one pass to learn and one to write, holding a few batches at a time."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,10 +12,9 @@ from tamis.files.questions import Questions
 from tamis.files.repeats import Repeats, digests
 from tamis.files.session import Session
 from tamis.files.tables import STANDING, Tables, without
+from tamis.files.threads import mapped
 from tamis.stages import Decision
 from tamis.stages.learner import Summaries
-
-Result = TypeVar("Result")
 
 
 def clean_streamed(
@@ -29,7 +25,7 @@ def clean_streamed(
     session.progress("Computing the models")
     models = session.learner.reduce()
     questions = Questions(session.learner.reviews())
-    for batch, applied in _mapped(lambda batch: models.apply(batch.chunk.fields), intake, mappers):
+    for batch, applied in mapped(lambda batch: models.apply(batch.chunk.fields), intake, mappers):
         fields, stale = batch.chunk.fields, _within(batch, superseded)
         standings = STANDING.to_frame().clear(fields.height)
         if len(stale):
@@ -56,7 +52,7 @@ def _learn(intake: Intake, session: Session, mappers: int) -> Ints:
         return summary, digests(intake.keys(batch)) if intake.has_ids else None
 
     with Repeats() as repeats:
-        for batch, (summary, hashes) in _mapped(summarise, intake, mappers):
+        for batch, (summary, hashes) in mapped(summarise, intake, mappers):
             learner.summaries.merge(summary)
             if hashes is not None:
                 repeats.add(hashes)
@@ -72,18 +68,3 @@ def _within(batch: Batch, rows: Ints) -> Ints:
     """Those of some ascending rows that a batch holds, counted from its start."""
     first, last = np.searchsorted(rows, [batch.row, batch.row + batch.chunk.fields.height])
     return rows[first:last] - batch.row
-
-
-def _mapped(work: Callable[[Batch], Result], batches: Iterable[Batch], mappers: int) -> Iterator[tuple[Batch, Result]]:
-    """Work on several batches at once. Results keep their order, so the number of mappers changes nothing but time."""
-    if mappers == 1:
-        yield from ((batch, work(batch)) for batch in batches)
-        return
-    waiting: deque[tuple[Batch, Future[Result]]] = deque()
-    with ThreadPoolExecutor(mappers) as pool:
-        for batch in batches:
-            waiting.append((batch, pool.submit(work, batch)))
-            if len(waiting) > mappers:
-                oldest, result = waiting.popleft()
-                yield oldest, result.result()
-        yield from ((batch, result.result()) for batch, result in waiting)

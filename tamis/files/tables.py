@@ -1,6 +1,7 @@
 """The shape of each output table. Where the tables go, to files or to frames, is the sink's business."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 from tamis.arrays import Ints
 from tamis.config import Config
 from tamis.files.tally import Tally
+from tamis.files.threads import mapped
 from tamis.formats import Rejected
 from tamis.points import UNPLACED
 from tamis.stages import Applied, Ledger
@@ -64,12 +66,8 @@ class Tables:
         self._send("entities", schema.to_frame())
         if ledger is None or self._sink is None:
             return len(entities)
-        for part in slices(len(entities), len(columns)):
-            some = entities[part]
-            golden, documents = ledger.golden(some), None
-            if "document" in ledger.store.labels.names:
-                documents = ledger.store.labels.column("document", ledger.members(some)[0][golden.firsts])
-            frame = golden.fields.with_columns(_entity=ledger.entity_ids(some), _members=golden.sizes)
+        parts = (entities[part] for part in slices(len(entities), len(columns)))
+        for _, (frame, documents) in mapped(partial(_golden, ledger), parts, threads=2):
             self._send("entities", frame.match_to_schema(schema, missing_columns="insert"), documents)
         return len(entities)
 
@@ -79,6 +77,14 @@ class Tables:
     def _send(self, table: Table, frame: pl.DataFrame, documents: pl.Series | None = None) -> None:
         if self._sink is not None:
             self._sink(table, frame, documents)
+
+
+def _golden(ledger: Ledger, entities: Ints) -> tuple[pl.DataFrame, pl.Series | None]:
+    """Golden records, and the documents of their oldest members, whose shape they take."""
+    golden, documents = ledger.golden(entities), None
+    if "document" in ledger.store.labels.names:
+        documents = ledger.store.labels.column("document", ledger.members(entities)[0][golden.firsts])
+    return golden.fields.with_columns(_entity=ledger.entity_ids(entities), _members=golden.sizes), documents
 
 
 def slices(height: int, width: int) -> Iterator[slice]:
