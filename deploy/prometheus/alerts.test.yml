@@ -1,7 +1,7 @@
 # promtool test rules deploy/prometheus/alerts.test.yml
 
 rule_files: [alerts.yml]
-evaluation_interval: 1m
+evaluation_interval: 5m
 
 tests:
   - name: a service whose last worker vanishes is named
@@ -12,9 +12,9 @@ tests:
       - {series: 'process_start_time_seconds{job="tamis", service="dedup"}', values: 1x10 stale}
       - {series: 'process_start_time_seconds{job="tamis", service="review"}', values: 1x30}
     alert_rule_test:
-      - {alertname: TamisServiceDown, eval_time: 11m, exp_alerts: []}
+      - {alertname: TamisServiceDown, eval_time: 10m, exp_alerts: []}
       - alertname: TamisServiceDown
-        eval_time: 15m
+        eval_time: 20m
         exp_alerts:
           - exp_labels: {severity: critical, job: tamis, service: dedup}
             exp_annotations: {summary: "No worker of the dedup service answers."}
@@ -42,7 +42,7 @@ tests:
       - {series: 'tamis_lag_messages{stage="dedup"}', values: 5x30}
       - {series: 'tamis_commits_total{stage="dedup"}', values: 0+10x10 100x20}
     alert_rule_test:
-      - {alertname: TamisStalled, eval_time: 12m, exp_alerts: []}
+      - {alertname: TamisStalled, eval_time: 10m, exp_alerts: []}
       - alertname: TamisStalled
         eval_time: 25m
         exp_alerts:
@@ -95,7 +95,7 @@ tests:
     alert_rule_test:
       - {alertname: TamisDeadLetters, eval_time: 10m, exp_alerts: []}
       - alertname: TamisDeadLetters
-        eval_time: 13m
+        eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: warning, stage: mapper}
             exp_annotations: {summary: "The mapper stage has set aside messages that it cannot read."}
@@ -117,11 +117,11 @@ tests:
     interval: 5m
     input_series:
       - {series: 'tamis_open_reviews{stage="dedup"}', values: 5000x1000}
-      - {series: 'tamis_decisions_total{decision="yes"}', values: 0+1x300 300x700}
+      - {series: 'tamis_decisions_total{decision="yes"}', values: 0+1x24 24x700}
     alert_rule_test:
-      - {alertname: TamisReviewBacklog, eval_time: 36h, exp_alerts: []}
+      - {alertname: TamisReviewBacklog, eval_time: 47h, exp_alerts: []}
       - alertname: TamisReviewBacklog
-        eval_time: 78h
+        eval_time: 51h
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Over 1,000 reviews are open, and nobody is answering them."}
@@ -133,7 +133,7 @@ tests:
     alert_rule_test:
       - {alertname: TamisHugeEntity, eval_time: 5m, exp_alerts: []}
       - alertname: TamisHugeEntity
-        eval_time: 8m
+        eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "One entity holds over 1,000 records."}

@@ -44,8 +44,9 @@ def histogram(merged: Floats, doubted: Floats) -> list[Bar]:
     """
     counts = np.array([np.histogram(scores, BINS, (0, 1))[0] for scores in (merged, doubted)])
     heights = np.log1p(counts.sum(axis=0))
+    heights = (100 * heights / (heights.max() or 1)).round(1)
     return [
-        Bar(at / BINS, (at + 1) / BINS, *counts[:, at].tolist(), round(float(100 * heights[at] / heights.max()), 1))
+        Bar(at / BINS, (at + 1) / BINS, int(counts[0, at]), int(counts[1, at]), float(heights[at]))
         for at in np.flatnonzero(heights).tolist()
     ]
 

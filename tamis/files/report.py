@@ -74,7 +74,7 @@ def _changes(outcome: Outcome) -> list[Json]:
 def _fields(outcome: Outcome) -> list[Field]:
     model = outcome.ledger.engine.model if outcome.ledger is not None else None
     compared = {field.name: field for field in model.fields} if model else {}
-    correctable = outcome.values.fields if outcome.values else {}
+    correctable = {*outcome.changed, *(outcome.values.learned().get("fields", ()) if outcome.values else ())}
     return [
         Field(
             name,

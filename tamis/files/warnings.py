@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tamis.dedup import DedupModel
 from tamis.files.outcome import Outcome
 from tamis.stages import Ledger
 from tamis.stages.store import NO_ROW
@@ -21,9 +22,8 @@ UNCERTAIN_PAIRS = 10
 
 def warnings(outcome: Outcome) -> list[str]:
     found = [*outcome.warnings, *_about_the_input(outcome)]
-    if outcome.ledger is not None and len(outcome.ledger):
-        ledger = outcome.ledger
-        found += [*ledger.engine.model.warnings, *_placeholders(ledger), *_threshold(ledger), *_huge_entity(ledger)]
+    if (ledger := outcome.ledger) and (model := ledger.engine.model):
+        found += [*model.warnings, *_placeholders(ledger, model), *_threshold(ledger, model), *_huge_entity(ledger)]
     return list(dict.fromkeys(found))
 
 
@@ -41,8 +41,8 @@ def _about_the_input(outcome: Outcome) -> Iterator[str]:
         )
 
 
-def _placeholders(ledger: Ledger) -> Iterator[str]:
-    for field in ledger.engine.model.fields:
+def _placeholders(ledger: Ledger, model: DedupModel) -> Iterator[str]:
+    for field in model.fields:
         given = ledger.config.dedup.fields.get(field.name)
         if field.placeholders and (given is None or given.placeholders is None):
             yield (
@@ -52,8 +52,8 @@ def _placeholders(ledger: Ledger) -> Iterator[str]:
             )
 
 
-def _threshold(ledger: Ledger) -> Iterator[str]:
-    store, merge_at = ledger.store, ledger.engine.model.merge_at
+def _threshold(ledger: Ledger, model: DedupModel) -> Iterator[str]:
+    store, merge_at = ledger.store, model.merge_at
     merged = store["score"][store["live"] & (store["match"] != NO_ROW)]
     doubted = store["doubt"][store["live"] & (store["candidate"] != NO_ROW)]
     # Certain matches do not count as near, however high the threshold is.

@@ -41,7 +41,8 @@ def flat(view: Json) -> Json:
 def _marks(review: Json) -> list[Json]:
     """A row for each field that says something. The keys head the columns, so a field that repeats them does not."""
     record, candidate, rows = review["record_fields"], review["candidate_fields"], []
-    for field in record | candidate:
+    fuller = max(record, candidate, key=len)  # Its order of fields is nearest to the input's.
+    for field in fuller | record | candidate:
         left, right = record.get(field) or "", candidate.get(field) or ""
         if (left or right) and (left, right) != (review["record"], review["candidate"]):
             left_marks, right_marks = marked(left, right)

@@ -1,6 +1,7 @@
 """The review page's back end over an output folder, and `tamis review`."""
 
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -16,11 +17,16 @@ from tamis.files.review import FolderBackend
 from tests.web.harness import SETTINGS, Client, clean, people, serving, table
 
 
+@pytest.fixture(scope="module")
+def cleaned(tmp_path_factory):
+    rows, folder = people(), tmp_path_factory.mktemp("cleaned")
+    clean([*rows, rows[300] | {"id": "doubt0b"}], folder, **SETTINGS)
+    return folder / "out"
+
+
 @pytest.fixture
-def out(tmp_path):
-    rows = people()
-    clean([*rows, rows[300] | {"id": "doubt0b"}], tmp_path, **SETTINGS)
-    return tmp_path / "out"
+def out(cleaned, tmp_path):
+    return shutil.copytree(cleaned, tmp_path / "out")
 
 
 def together(out, *keys):

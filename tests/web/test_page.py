@@ -80,6 +80,17 @@ def test_a_pair_shows_where_it_differs_and_each_fields_share(page, server):
     assert shown["last_name"].startswith("+")
 
 
+def test_on_a_small_screen_the_differences_come_first(browser, server):
+    with visiting(browser, server.url, width=360) as page:
+        skip_to(page, "Are these the same?")
+        assert set(page.locator(".pair tbody th").all_inner_texts()[:2]) == {"birth_date", "account"}
+
+
+def test_a_pair_shows_the_rest_of_each_entity(page, server):
+    server.decide(pair_in_view(page)[1], "p299", "yes")
+    expect(page.locator(".others")).to_contain_text(people()[299]["email"])
+
+
 def test_undo_takes_back_skips_and_answers_in_turn(page, server, out):
     first, (record, candidate) = asked(page), pair_in_view(page)
     second = press(page, "s")
@@ -167,6 +178,12 @@ def test_an_entity_is_found_shown_as_text_and_a_member_taken_out_and_put_back(pa
     page.keyboard.press("u")
     expect(page.locator(".members tbody th")).to_have_text(["p200", "copy1", "copy2"])
     assert [one["decision"] for one in server("/records/copy2")["decisions"]] == ["yes"]
+
+
+def test_taking_out_the_oldest_member_leaves_the_others_in_view(page, server):
+    page.goto(f"{server.url}#entities/{server.entity_of('p200')}")
+    page.get_by_role("button", name="Take out p200").click()
+    expect(page.locator(".members tbody th")).to_have_text(["copy1", "copy2"])
 
 
 def test_the_overview_follows_the_figures(page, server):

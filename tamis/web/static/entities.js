@@ -65,7 +65,8 @@ function memberCell(field, { fields, changes }) {
 }
 
 function members({ records, member_count: count }, takeOut) {
-  const fields = [...new Set(records.flatMap((record) => Object.keys(record.fields)))];
+  const repeatsKey = (field) => records.every((record) => record.fields[field] === record.key);
+  const fields = [...new Set(records.flatMap((record) => Object.keys(record.fields)))].filter((f) => !repeatsKey(f));
   const button = ({ key }) => h("button", { onclick: () => takeOut(key), ariaLabel: `Take out ${key}` }, "Take out");
   const row = (record) =>
     h(
@@ -92,8 +93,9 @@ function lineage({ id, retired, split_from: parent, member_count: count }) {
 }
 
 export function entityView(id) {
-  const [banner, body] = [h("div", { hidden: true }), h("div.stack")];
+  const [banner, body] = [h("div.card.banner", { role: "status", hidden: true }), h("div.stack")];
   const takenOut = []; // {key, undo}, the latest last.
+  let stayer; // The id may leave with a member that is taken out, so the view then follows one that stays.
   let drawn;
 
   async function change(action) {
@@ -103,8 +105,8 @@ export function entityView(id) {
       return notice(`Not saved. ${error.message}`);
     }
     const undoButton = h("button", { onclick: undo }, "Undo", h("kbd", { ariaHidden: "true" }, "U"));
-    const said = h("p", "Record ", h("strong.value", takenOut.at(-1)?.key), " is kept apart from these from now on.");
-    banner.replaceChildren(h("div.card.heading", { role: "status" }, said, undoButton));
+    const said = h("p", "Record ", h("strong.value", takenOut.at(-1)?.key), " is kept apart from this entity from now on.");
+    banner.replaceChildren(said, undoButton);
     banner.hidden = !takenOut.length;
     await refresh();
   }
@@ -114,6 +116,7 @@ export function entityView(id) {
       const { decisions, undo } = await call("api/detach", { key });
       await decide(decisions);
       takenOut.push({ key, undo });
+      stayer = JSON.parse(drawn).members.find((member) => member !== key);
     });
 
   const undo = () =>
@@ -123,8 +126,13 @@ export function entityView(id) {
       if (takenOut.at(-1) === last) takenOut.pop();
     });
 
+  async function fetchEntity() {
+    if (stayer) ({ entity: id } = await call(`records/${encodeURIComponent(stayer)}`));
+    return call(`api/entities/${encodeURIComponent(id)}`);
+  }
+
   async function refresh() {
-    const entity = await call(`api/entities/${encodeURIComponent(id)}`).catch((error) => {
+    const entity = await fetchEntity().catch((error) => {
       if (error.status !== 404 && error.status !== 400) throw error;
       return { error: error.message };
     });

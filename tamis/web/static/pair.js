@@ -48,7 +48,7 @@ function others({ entity, members, member_count: count }) {
     h(
       "ul.others",
       members.map((fields) => h("li", line(fields))),
-      h("li", entityLink(entity, `See all ${counted(count, "record")}`)),
+      h("li", entityLink(entity, `Open this entity of ${counted(count, "record")}`)),
     ),
   );
 }

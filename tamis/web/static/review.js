@@ -1,6 +1,6 @@
 // The queue: one question at a time, with answering, skipping and undoing.
 
-import { counted, empty, h, number } from "./dom.js";
+import { empty, h, number } from "./dom.js";
 import { notice } from "./frame.js";
 import { pairQuestion } from "./pair.js";
 import { call, decide } from "./server.js";
@@ -119,10 +119,10 @@ function showProgress() {
 
 function finished() {
   if (!backlog) return empty("Nothing to review", h("p.muted", "Every question is settled."));
-  const who = skipped.length ? "You skipped, or another reviewer is looking at," : "Another reviewer is looking at";
+  const where = skipped.length ? "skipped, or on another reviewer's screen" : "on another reviewer's screen";
   return empty(
     "Nothing more for now",
-    h("p.muted", `${who} the last ${counted(backlog, "question")}.`),
+    h("p.muted", `What is left is ${where}.`),
     skipped.length > 0 && h("button", { onclick: unskip }, "Show the skipped again"),
   );
 }

@@ -21,7 +21,7 @@ export function spellingQuestion(review, answer) {
   );
 
   const input = h("input", { id: "spelling", required: true, autocomplete: "off", value: review.value });
-  input.onkeydown = (event) => event.key === "Escape" && input.blur();
+  input.addEventListener("keydown", (event) => event.key === "Escape" && input.blur());
   const submit = (event) => {
     event.preventDefault();
     if (input.value.trim()) choose(input.value.trim());

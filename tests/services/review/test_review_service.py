@@ -5,6 +5,7 @@ import json
 import tomli_w
 from playwright.sync_api import expect
 
+from tamis.generate import records
 from tests.services.harness import until
 from tests.web.harness import SETTINGS, TOKEN, Client, chromium, people, visiting
 
@@ -77,6 +78,19 @@ def test_checks_and_look_ups_reach_the_right_shard_and_a_check_can_be_overruled(
     stream.publish(keyed([again | {"_not_duplicate_of": key}]))
     overruled = until(lambda: clean.latest().get(f"{again['plan']}:{again['id']}"), "the overruling record")
     assert overruled["entity"] != clean.latest()[key]["entity"]
+
+
+def test_a_check_is_answered_in_the_middle_of_a_rescan(stream):
+    client = Client(stream.serve(options=("--stages", "dedup")).wait_ready().url)
+    rows = records(20_000, seed=4).drop("entity").to_dicts()
+    stream.publish(keyed(rows))
+
+    def checked_during_a_rescan():
+        answer = client("/api/overview")["rescanning"] and client("/check", rows[0])
+        return answer and client("/api/overview")["rescanning"] and answer
+
+    answer = until(checked_during_a_rescan, "a rescan", pause=0.01)
+    assert answer["matches"][0]["entity"] == client.entity_of(rows[0]["id"])
 
 
 def test_the_best_of_100_000_reviews_comes_first_even_while_dedup_is_down(stream):
