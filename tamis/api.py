@@ -17,13 +17,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import polars as pl
 
 from tamis import nested
 from tamis.config import Config, StageName, load
 from tamis.config.loading import overlaid
+from tamis.dedup import Calibration
 from tamis.files import inquiry
 from tamis.files.answers import answers
 from tamis.files.cleaning import clean_again, clean_inputs
@@ -36,9 +37,6 @@ from tamis.files.session import Past, Session, opened
 from tamis.files.tables import Table
 from tamis.files.warnings import warnings
 from tamis.stages import Decision
-
-if TYPE_CHECKING:
-    from tamis.dedup import Calibration
 
 Frame = TypeVar("Frame")
 Settings = str | PathLike[str] | Mapping[str, Any]
@@ -83,7 +81,7 @@ class Result(Generic[Frame]):
         """An entity, by a member's key or by its id, with the origin of each value and the values against it."""
         return inquiry.entity_of(inquiry.required(self._ledger), str(key))
 
-    def calibrate(self, pairs: Decisions, precision: float = 0.99) -> "Calibration":
+    def calibrate(self, pairs: Decisions, precision: float = 0.99) -> Calibration:
         """The thresholds that give this precision on pairs labelled yes or no, and what to expect of them."""
         return inquiry.calibrate_pairs(inquiry.required(self._ledger), _decisions(pairs), precision)
 

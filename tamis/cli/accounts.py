@@ -1,16 +1,13 @@
 """Explanations, profiles and calibrations, worded for a terminal."""
 
-from typing import TYPE_CHECKING
 
 from tamis import nested
 from tamis.cli.printing import columns, counted
+from tamis.dedup import Calibration
 from tamis.files.outcome import Outcome
 from tamis.files.warnings import warnings
 from tamis.stages.protocol import Json
 from tamis.stages.records import identity_fields
-
-if TYPE_CHECKING:
-    from tamis.dedup import Calibration
 
 
 def pair_account(pair: Json) -> list[str]:
@@ -56,7 +53,7 @@ def entity_account(entity: Json) -> list[str]:
     return [*lines, *columns(rows)]
 
 
-def calibration_account(calibration: "Calibration", wanted: float) -> list[str]:
+def calibration_account(calibration: Calibration, wanted: float) -> list[str]:
     """Valid TOML, so that it can be added to a configuration as it is."""
     shortfall = [f"# No threshold reaches a precision of {wanted} on these pairs. This is the nearest."]
     return [

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tamis.arrays import Ints
+from tamis.dedup import Calibration
 from tamis.errors import TamisError
 from tamis.files.answers import latest
 from tamis.files.folder import Folder
@@ -15,9 +15,6 @@ from tamis.files.session import Progress, Session, opened
 from tamis.files.state import STATE_FILE
 from tamis.stages import Decision, Ledger, NotFoundError, query
 from tamis.stages.protocol import Json
-
-if TYPE_CHECKING:
-    from tamis.dedup import Calibration
 
 
 def ledger_in(folder: Path, progress: Progress) -> Ledger:
@@ -52,7 +49,7 @@ def entity_of(ledger: Ledger, name: str) -> Json:
         raise TamisError(f'No record has the key "{name}", and no entity that id.{_hint(ledger)}') from None
 
 
-def calibrate_pairs(ledger: Ledger, labels: Sequence[Decision], precision: float) -> "Calibration":
+def calibrate_pairs(ledger: Ledger, labels: Sequence[Decision], precision: float) -> Calibration:
     if not 0 < precision <= 1:
         raise TamisError(f"The precision must be above 0 and at most 1, such as 0.99, not {precision}.")
     pairs = [label for label in latest(labels) if label.kind == "duplicate" and label.decision != "undo"]
