@@ -41,11 +41,8 @@ class Tombstone(NamedTuple):
 
 
 def decode_json(message: Received) -> Decoded:
-    """Read a message whose key is text and whose value is a JSON object, or null."""
-    try:
-        key = None if message.key is None else message.key.decode()
-    except UnicodeDecodeError:
-        raise UnreadableError("the message key is not UTF-8 text") from None
+    """Read a message whose value is a JSON object, or null."""
+    key = None if message.key is None else message.key.decode(errors="backslashreplace")
     if message.value is None or message.value == b"null":
         return Decoded(key, None)
     if len(message.value) > _MAX_PADDED:

@@ -44,7 +44,7 @@ class Router:
         return effects
 
     def _read(self, message: Received) -> Decision:
-        given = decode_json(message._replace(key=None)).record
+        given = decode_json(message).record
         if given is None:
             raise TamisError('A null is not a decision. To take one back, send it again with "undo".')
         decision = Decision.parse(given)

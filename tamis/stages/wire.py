@@ -42,8 +42,9 @@ def fitted(view: Json) -> bytes:
     message = nested.dumps(view)
     if len(message) <= MAX_MESSAGE:
         return message
-    parts = nested.loads(message) if len(message) <= nested.MAX_RECORD_LENGTH else dict(view)
-    parts["abridged"] = True
+    parts = view | {"abridged": True}
+    if isinstance(view.get("fields"), orjson.Fragment):
+        parts["fields"] = nested.loads(orjson.dumps(view["fields"]))
     # A record's own fields give way last.
     for names in ([name for name in parts if name not in ("fields", "members")], list(parts)):
         for limit in (1_000, 100, 10, 0):

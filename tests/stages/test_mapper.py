@@ -53,6 +53,14 @@ def test_an_id_is_the_named_field_else_the_message_key_else_the_id_field_else_th
     assert '"number"' in str(named.dead[0][1])
 
 
+def test_a_binary_message_key_names_its_record_like_any_other():
+    driver = Driver(Config())
+    for key, value in [(b"\xfe\x01", b"{}"), (b"\xff\x01", b"{}"), (b"\xfe\x01", None)]:
+        driver.mappers[0].inbox.append(Received(Topic.RECORDS, key, value))
+    driver.run()
+    assert list(driver.table(Topic.CLEAN)) == ["\\xff\x01"]
+
+
 def test_keys_stay_distinct_when_a_partition_or_source_holds_a_colon():
     driver = Driver(Config(source="system", partition_by="land"), shards=3)
     for land, system in [("a:b", "c"), ("a", "b:c"), ("a", None), (None, "a")]:

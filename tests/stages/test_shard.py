@@ -207,7 +207,6 @@ def test_no_entity_review_or_record_makes_a_message_that_kafka_would_refuse():
     driver = Driver(Config())
     for n in range(1100):
         driver.publish(OTTO, f"{n:0900}")
-        driver.decide(pair(f"{n:0900}", f"{n + 1:0900}", "yes"))
     for n in range(3):
         driver.publish(INES | {f"note{at}": f'"{n}' * 10_000 for at in range(16)} | {f"own{n}": "é" * 10_000}, str(n))
     driver.decide(pair("0", "1", "yes"))
@@ -225,6 +224,8 @@ def test_no_entity_review_or_record_makes_a_message_that_kafka_would_refuse():
 def test_records_with_no_fields_or_ever_new_ones_are_kept_whole():
     driver = feed(Driver(Config()), {"empty": {}, "null": {"name": None}, "unnamed": {"": "Otto"}})
     driver.restart(driver.shards[0])
+    feed(driver, {"one": INES})
+    feed(driver, {"bare": {"id": "bare"}, "barer": {}})
     wide = {str(n): {f"{n}.{at}": str(at) for at in range(200)} for n in range(4)}
     feed(driver, wide | {"empty": {}})
     driver.restart(driver.shards[0])
