@@ -31,16 +31,17 @@ class Keyboard:
     """One or more layouts. Where several hold both characters, the one that has them closest counts."""
 
     def __init__(self, layouts: Sequence[Layout]) -> None:
-        self._paths = [_shortest_paths(layout) for layout in layouts]
+        self._paths: dict[tuple[str, str], int] = {}
+        for layout in layouts:
+            for pair, steps in _shortest_paths(layout).items():
+                self._paths[pair] = min(steps, self._paths.get(pair, FAR))
 
     def steps(self, first: str, second: str) -> int:
         """How many keys apart two characters are. The two cases of a letter are one step apart: the shift key."""
         if first == second:
             return 0
         pair = first.lower(), second.lower()
-        if pair[0] == pair[1]:
-            return 1
-        return min((paths.get(pair, FAR) for paths in self._paths), default=FAR)
+        return 1 if pair[0] == pair[1] else self._paths.get(pair, FAR)
 
 
 @cache

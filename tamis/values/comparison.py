@@ -43,17 +43,19 @@ class Comparer:
             return _format(variant, centre, ours, theirs)
         if not (variant.isascii() and centre.isascii()) and _in_digraphs(variant) == _in_digraphs(centre):
             return (Slip(Kind.ACCENTS),)
-        around = _surroundings(ours, theirs)
-        within = None if around is None else self._cores(ours, theirs)
+        within = self._cores(ours, theirs)
         if within and within[0].kind is Kind.ORDER and _LIST(variant) and _LIST(centre):
             return None
+        if ours.written == ours.text and theirs.written == theirs.text:
+            return within
+
+        around = _surroundings(ours, theirs)
         by_parts = None if around is None or within is None else around + within
         if by_parts is not None and not any(slip.kind.changes_words for slip in by_parts):
             return by_parts or (Slip(Kind.ABBREVIATION),)
-        # A typo in a title, a legal form or a short form hides what the word is, so try the texts as written too.
-        is_plain = ours.written == ours.text and theirs.written == theirs.text
-        if is_plain or _contradict(ours, theirs):
+        if _contradict(ours, theirs):
             return by_parts
+        # A typo in a title, a legal form or a short form hides what the word is, so try the texts as written too.
         as_written = typos(ours.written, theirs.written, self.keyboard)
         return min(filter(None, (by_parts, as_written)), key=len, default=None)
 
@@ -63,14 +65,14 @@ class Comparer:
             return ()
         if "".join(variant) == "".join(centre):
             return (Slip(Kind.SPACING, len(centre)),)
-        if sorted(variant) == sorted(centre):
+        if len(variant) != len(centre):
+            shorter, longer = sorted((variant, centre), key=len)
+            if ours.legal_form == theirs.legal_form and _is_one_word_more(longer, shorter):
+                return (Slip(Kind.WORD, _WORDS if variant is longer else len(centre)),)
+        elif len(ours.text) == len(theirs.text) and sorted(variant) == sorted(centre):
             return (Slip(Kind.ORDER, len(centre) - 1),)
-        if len(variant) == len(centre) > 1 and (slips := _shortenings(ours, theirs)):
+        elif abs(len(ours.text) - len(theirs.text)) > 1 and (slips := _shortenings(ours, theirs)):
             return slips
-        if ours.legal_form == theirs.legal_form and (
-            _is_one_word_more(variant, centre) or _is_one_word_more(centre, variant)
-        ):
-            return (Slip(Kind.WORD, _WORDS if len(variant) > len(centre) else len(centre)),)
         return typos(ours.text, theirs.text, self.keyboard)
 
 

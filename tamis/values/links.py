@@ -23,6 +23,7 @@ class Links:
         self.centres: Ints = np.array([link[1] for link in ordered], np.int64)
         self.slips = [link[2] for link in ordered]
         self.doubted, self._starts, self.groups = np.unique(self.spellings, return_index=True, return_inverse=True)
+        self._bounds = [*self._starts.tolist(), len(self)]
 
         every = [slip for slips in self.slips for slip in slips]
         self.owners = np.repeat(np.arange(len(self)), [len(slips) for slips in self.slips])
@@ -57,4 +58,5 @@ class Links:
         return highest[np.searchsorted(highest, self._starts)]
 
     def of(self, group: int) -> range:
-        return range(self._starts[group], self._starts[group + 1] if group + 1 < len(self._starts) else len(self))
+        """The links of one doubted spelling."""
+        return range(self._bounds[group], self._bounds[group + 1])

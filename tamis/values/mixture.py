@@ -30,7 +30,8 @@ COUNT_TRUST = 3
 
 _PRIOR = Rates()
 _VARIETIES = {3.0: 1e-4, 10.0: 1e-3, 30.0: 0.1, 100.0: 0.5, 300.0: 0.4}
-_LANGUAGE_ROUNDS = (0, 1, 3, 7)
+_LANGUAGE_ROUNDS = (0, 1, 4)
+"""The rounds before which the language is weighed anew. It is the dearest step, and soon settles."""
 
 
 class Mixture:

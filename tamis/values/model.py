@@ -87,12 +87,13 @@ class ValueModel:
         yield from _witnessed_changes(name, field, fields)
 
     def _corrections(self, name: str, values: list[str], judged: dict[str, Correction | None]) -> dict[str, Correction]:
+        """The corrections of some values. `judged` remembers the unseen ones from slice to slice."""
         field, arrivals = self.fields[name], self._arrivals.get(name)
-        corrections = {value: field.variants[value] for value in field.variants.keys() & values}
+        distinct = set(filter(None, values))
+        corrections = {value: field.variants[value] for value in distinct if value in field.variants}
         if arrivals and arrivals.can_draw:
-            unseen = set(filter(None, values)).difference(
-                field.centres, corrections, self.settings.protected.get(name, ())
-            )
+            protected = self.settings.protected.get(name, ())
+            unseen = distinct.difference(field.centres, corrections, protected)
             fresh = sorted(unseen.difference(judged))
             judged.update(dict.fromkeys(fresh) | arrivals.correct(fresh))
             corrections.update({value: correction for value in unseen if (correction := judged[value])})

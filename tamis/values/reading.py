@@ -52,6 +52,7 @@ class Reading(NamedTuple):
 
     @property
     def letters(self) -> str:
+        """What is left without case, accents, spacing and punctuation."""
         return self.written.replace(" ", "")
 
 

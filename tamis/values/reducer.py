@@ -89,7 +89,7 @@ def _reduce_field(
     spellings = Spellings(counts, known, lost, Comparer(settings))
     judge = Judge(name, spellings, answers.settled, context, settings)
     k = settings.clusters.get(name)
-    verdicts = judge.verdicts_for(k, answers.refused) if k else judge.verdicts(answers.refused)
+    verdicts = judge.verdicts_given_k(k, answers.refused) if k else judge.verdicts(answers.refused)
 
     seen_once = int((spellings.totals == 1).sum()) + lost
     novelty = Novelty(judge.mixture.right_values, judge.mixture.share_seen_once, 2 + seen_once // NEW_VALUES_PER_COUNT)

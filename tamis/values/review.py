@@ -43,25 +43,22 @@ class Answers:
     def of(cls, field: str, decisions: Sequence[ValueDecision], protected: Collection[str]) -> Self:
         steps: dict[str, str] = {}
         refused: dict[str, set[str]] = {}
+        confirmed = set()
         for decision in decisions:
             value, proposal = decision.value, decision.proposal
             if decision.field != field or value in protected:
                 continue
             if decision.accepted:
                 refused.pop(value, None)
+                confirmed.add(value)
                 steps[value] = proposal
                 _break_cycle(steps, value)
             else:
                 refused.setdefault(value, set()).add(proposal)
                 if steps.get(value) == proposal:
                     del steps[value]
-        right = {
-            decision.proposal
-            for decision in decisions
-            if decision.field == field and decision.accepted and decision.value == decision.proposal
-        }
         accepted = {value: _last(steps, value) for value in steps}
-        return cls(accepted, refused, {*protected, *right, *accepted, *accepted.values()})
+        return cls(accepted, refused, {*protected, *confirmed.difference(refused), *accepted, *accepted.values()})
 
 
 def _break_cycle(steps: dict[str, str], newest: str) -> None:

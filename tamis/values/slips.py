@@ -1,6 +1,7 @@
 """The ways in which one spelling can differ from another, and what is believed of each before any data is seen."""
 
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -47,15 +48,15 @@ class Kind(Enum):
         self.wording, self.slip_rate, self.sibling_rate = wording, slip_rate, sibling_rate
         self.index = len(type(self).__members__)
 
-    @property
+    @cached_property
     def is_harmless(self) -> bool:
         return self.index < Kind.ACCENTS.index
 
-    @property
+    @cached_property
     def changes_words(self) -> bool:
         return self.index >= Kind.ORDER.index
 
-    @property
+    @cached_property
     def is_typo(self) -> bool:
         return self.index >= Kind.SWAP.index
 
@@ -78,7 +79,7 @@ STRONG_COUNT = 20
 
 def may_correct(slips: Slips, centre_count: float) -> bool:
     """Whether these slips may be mended without asking, however good the odds. A word more is too often meant."""
-    kinds = {slip.kind for slip in slips}
+    kinds = [slip.kind for slip in slips]
     return Kind.WORD not in kinds and (Kind.INITIAL not in kinds or centre_count >= STRONG_COUNT)
 
 

@@ -25,6 +25,8 @@ _KIND_RATE = 0.02
 _KIND_FURTHER = 0.05
 _KIND_ALL_SLIPS = 0.2
 _KIND_VARIETY = 3.0
+_OBVIOUS = 20
+"""One typo away from a centre so many times commoner is always worth comparing."""
 
 _STYLES = (str.isupper, str.islower, lambda value: value != " ".join(value.split()), lambda value: "," in value)
 
@@ -115,7 +117,8 @@ class Spellings:
         ones, others = heads[found], centres[near]
         np.maximum.at(self.greatest_neighbour, ones, self.sizes[others] * (ones != others))
         worth = self.is_known[others] | (self.sizes[ones] < self.sizes[others])
-        doubtful = worth & (typos > 0) & ~self.is_known[others]
+        is_obvious = (typos == 1) & (self.sizes[others] >= _OBVIOUS * self.sizes[ones])
+        doubtful = worth & (typos > 0) & ~self.is_known[others] & ~is_obvious
         worth[doubtful] = self._could_be_typos(ones[doubtful], others[doubtful], typos[doubtful])
         yield from zip(ones[worth].tolist(), others[worth].tolist(), strict=True)
 

@@ -9,6 +9,8 @@ True
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from typing import cast
 from unicodedata import east_asian_width
 
 from rapidfuzz.distance import OSA, Levenshtein
@@ -24,8 +26,11 @@ _ENDINGS = 8
 _USUAL_WORD = 6
 _RUN_CROWDING = 30
 """Letters changed in a row are mostly a syllable, and a syllable makes another word however long the rest."""
-_SERIES = lexicon.SERIES | lexicon.GENERATIONS | lexicon.TITLES | lexicon.MONTHS.keys() | lexicon.NUMBER_WORDS.keys()
-_ROMAN = re.compile("x{0,3}(ix|iv|v?i{0,3})")
+_ROMAN = {
+    "x" * tens + units for tens in range(4) for units in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+}
+_SERIES = {*lexicon.SERIES, *lexicon.GENERATIONS, *lexicon.TITLES, *lexicon.MONTHS, *lexicon.NUMBER_WORDS, *_ROMAN}
+_DIGIT = re.compile(r"\d").search
 
 
 def most_typos(length: int) -> int:
@@ -48,17 +53,21 @@ def typos(variant: str, centre: str, keyboard: Keyboard) -> Slips | None:
         if at - previous <= 0 and kind not in (Kind.SWAP, Kind.DOUBLING):
             kind = Kind.RUN
         previous = at + len(old)
-        crowding = min(max((_USUAL_WORD / max(len(meant), 1)) ** 3, 0.1), 4)
-        crowding = _RUN_CROWDING if kind is Kind.RUN else crowding
+        crowding = _RUN_CROWDING if kind is Kind.RUN else _crowding(len(meant))
         endings = "/".join(sorted((old, new))) if kind is Kind.ENDING else ""
         # The same wrong letter for the same right one is one fault, such as a broken key, however often it shows.
         slips.setdefault((old, new) if old and new else (at, to), Slip(kind, ways, crowding, endings))
     return tuple(slips.values())
 
 
+@cache
+def _crowding(letters: int) -> float:
+    return min(max((_USUAL_WORD / max(letters, 1)) ** 3, 0.1), 4)
+
+
 def _edits(variant: str, centre: str) -> Iterator[tuple[int, int, str, str]]:
     """Each edit's place in the centre and in the variant, with the text that it removes and adds."""
-    edits = [(edit.tag, edit.src_pos, edit.dest_pos) for edit in Levenshtein.editops(centre, variant)]
+    edits = cast(list[tuple[str, int, int]], Levenshtein.editops(centre, variant).as_list())
     index = 0
     while index < len(edits):
         tag, at, to = edits[index]
@@ -84,15 +93,15 @@ def _is_deliberate(old: str, new: str, meant: str, typed: str) -> bool:
         return True
     if " " in old + new:
         return False
-    if len(meant) < 2 or len(typed) < 2 or any(map(str.isdigit, meant)):
+    if len(meant) < 2 or len(typed) < 2 or _DIGIT(meant):
         return True
-    shorter, longer = sorted((meant, typed), key=len)
-    if len(longer) > len(shorter) + 1 and longer.endswith(shorter):
+    if abs(len(meant) - len(typed)) > 1 and (meant.endswith(typed) or typed.endswith(meant)):
         return True
-    return meant != typed and all(word in _SERIES or _ROMAN.fullmatch(word) for word in (meant, typed))
+    return meant in _SERIES and typed in _SERIES and meant != typed
 
 
 def _classify(centre: str, at: int, old: str, new: str, keyboard: Keyboard) -> tuple[Kind, float]:
+    """The kind of an edit, and how many spellings an edit of that kind could have given."""
     places = len(centre)
     before, after = centre[max(at - 1, 0) : at], centre[at + len(old) : at + len(old) + 1]
     if len(old) == 2:

@@ -43,12 +43,13 @@ class Judge:
         # The records that hold one initial may be different people, so they are not averaged.
         self._mean, highest = self._testimony.mean(len(self.links)), self._testimony.highest(len(self.links))
         self.mixture = Mixture(spellings, self.links, np.where(self.links.has_initial, highest, self._mean))
-        self._chances = self.mixture.as_slip
+        self._chances: list[float] = self.mixture.as_slip.tolist()
+        self._centres = [spellings.values[centre] for centre in self.links.centres.tolist()]
 
     def verdicts(self, refused: Mapping[str, Collection[str]]) -> Verdicts:
         """Judge the spellings from the commonest down, so that a centre's own fate is known before its variants'."""
         links, verdicts = self.links, Verdicts()
-        doubtful = np.flatnonzero(links.total(self._chances) >= self._settings.review_at)
+        doubtful = np.flatnonzero(links.total(self.mixture.as_slip) >= self._settings.review_at)
         order = np.argsort(-self._spellings.sizes[links.doubted[doubtful]], kind="stable")
         for group in doubtful[order].tolist():
             value = self._spellings.values[links.doubted[group]]
@@ -76,18 +77,18 @@ class Judge:
         chances: dict[str, float] = {}
         best_links: dict[str, int] = {}
         for link in sorted(links, key=lambda link: -self._chances[link]):
-            centre = self._spellings.values[self.links.centres[link]]
+            centre = self._centres[link]
             centre = verdicts.variants[centre].centre if centre in verdicts.variants else centre
-            chances[centre] = chances.get(centre, 0) + float(self._chances[link])
+            chances[centre] = chances.get(centre, 0) + self._chances[link]
             best_links.setdefault(centre, link)
         left = max(1 - sum(chances.pop(centre, 0) for centre in sorted(refused)), 1e-12)
         chances = {centre: chance / left for centre, chance in chances.items() if chance >= _NEGLIGIBLE * left}
         return chances, {centre: best_links[centre] for centre in chances}
 
     def _why(self, link: int, verdicts: Verdicts) -> str:
-        onward = verdicts.variants.get(self._spellings.values[self.links.centres[link]])
-        parts = f"{wording(self.links.slips[link])}, {onward.why}" if onward else wording(self.links.slips[link])
-        return ", ".join(dict.fromkeys(parts.split(", ")))
+        onward = verdicts.variants.get(self._centres[link])
+        why = wording(self.links.slips[link])
+        return ", ".join(dict.fromkeys(f"{why}, {onward.why}".split(", "))) if onward else why
 
     def _may_correct(self, link: int) -> bool:
         slips = self.links.slips[link]
@@ -125,7 +126,7 @@ class Judge:
         candidates = [(centre, self._spellings.count(centre)) for centre in centres[:CANDIDATES]]
         return ValueQuestion(self._name, value, candidates, round(min(score, 1), 4), why)
 
-    def verdicts_for(self, k: int, refused: Mapping[str, Collection[str]]) -> Verdicts:
+    def verdicts_given_k(self, k: int, refused: Mapping[str, Collection[str]]) -> Verdicts:
         """Keep k centres and send every other spelling to the nearest, unless it is ambiguous."""
         spellings, learned = self._spellings, self.verdicts(refused)
         is_variant = np.array([value in learned.variants for value in spellings.values])
@@ -139,7 +140,7 @@ class Judge:
 
         likeliest = {}
         if self._settings.distance == "learned":
-            best = self.links.best(self._chances)
+            best = self.links.best(self.mixture.as_slip)
             pairs = zip(self.links.doubted.tolist(), self.links.centres[best].tolist(), strict=True)
             likeliest = {spellings.values[one]: spellings.values[other] for one, other in pairs}
             likeliest |= {value: correction.centre for value, correction in learned.variants.items()}

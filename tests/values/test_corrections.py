@@ -21,6 +21,7 @@ from tests.values.cleaning import clean, column, corrections, drawn, learn, mist
         (" WOLVERHAMPTON ", "Wolverhampton"),
         ("Besancon", "Besançon"),
         ("Besanc\u0327on", "Besançon"),
+        ("Jana Mueller", "Jana Müller"),
         ("Tromsoe Havn", "Tromsø Havn"),
         ("Влаидвосток", "Владивосток"),
         ("Θεσσαλονκη", "Θεσσαλονίκη"),

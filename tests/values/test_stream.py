@@ -99,6 +99,14 @@ def test_endless_distinct_values_stay_bounded_and_do_not_crowd_out_a_late_centre
     assert corrections(model, pl.DataFrame({"name": ["Kristiansnad", *endless]})) == {"Kristiansnad": "Kristiansand"}
 
 
+def test_a_mostly_unique_field_is_studied_in_part_and_its_common_values_still_draw_their_typos(monkeypatch):
+    monkeypatch.setattr("tamis.values.reducer.OPEN_SPELLINGS", 100)
+    fields = column(dict.fromkeys(towns(2_000), 1) | {"Kristiansand": 200, "Kristiansnad": 1, "KRISTIANSAND": 1})
+    model = learn(fields)
+    assert len(model.fields["value"].centres) <= 100
+    assert corrections(model, fields) == {"Kristiansnad": "Kristiansand", "KRISTIANSAND": "Kristiansand"}
+
+
 def test_a_long_batch_is_counted_as_its_parts_are():
     values = [*mistyped(drawn(towns(50), 6_000), 0.1), None, "", "7", "N/A", "a@example.org", "Łódź 3", "x" * 300]
     fields, parts = pl.DataFrame({"value": values}), ValueSummary(DEFAULTS)
