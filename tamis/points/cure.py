@@ -9,12 +9,12 @@ Source: V. Yaremenko, "Distributed data clustering CURE algorithm approbation us
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
+from tamis.points.nearest import nearest_few
 from tamis.points.representatives import centroids_of, scattered, shrunk
 
 REPRESENTATIVES = 20
 SHRINK = 0.2
 FEWEST_MEMBERS = 5
-NEIGHBOURS_AT_ONCE = 1_000_000
 
 
 def merge_within(points: Floats, weights: Floats, distance: float, count: int, shrink: float) -> Ints:
@@ -33,7 +33,7 @@ def merge_within(points: Floats, weights: Floats, distance: float, count: int, s
         rows = scattered(points, labels, centroids, count)
         owners = labels[rows]
         gaps, others = _nearest_of_another(shrunk(points[rows], centroids[owners], shrink), owners)
-        close = np.flatnonzero(gaps <= distance)
+        close = np.flatnonzero(np.isfinite(gaps) & (gaps <= distance))
         if not len(close):
             return labels
         close = close[np.argsort(gaps[close], kind="stable")]
@@ -50,13 +50,6 @@ def outliers(labels: Ints, weights: Floats) -> Bools:
 
 def _nearest_of_another(sites: Floats, owners: Ints) -> tuple[Floats, Ints]:
     """For each site, the distance to the nearest one with another owner (infinite if there is none), and that owner."""
-    from scipy.spatial import KDTree
-
-    tree, count = KDTree(sites), min(len(sites), np.bincount(owners).max() + 1)
-    gaps, others = np.empty(len(sites)), np.empty(len(sites), np.int64)
-    for part in np.array_split(np.arange(len(sites)), 1 + len(sites) * count // NEIGHBOURS_AT_ONCE):
-        distances, neighbours = tree.query(sites[part], range(1, count + 1))
-        distances[owners[neighbours] == owners[part, None]] = np.inf
-        gaps[part] = distances.min(axis=1)
-        others[part] = owners[neighbours[np.arange(len(part)), distances.argmin(axis=1)]]
-    return gaps, others
+    distances, rows = nearest_few(sites, min(len(sites), np.bincount(owners).max() + 1))
+    distances[owners[rows] == owners[:, None]] = np.inf
+    return distances.min(axis=1), owners[rows[np.arange(len(sites)), distances.argmin(axis=1)]]

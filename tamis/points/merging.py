@@ -26,8 +26,9 @@ def merge_by_density(graph: Graph, clusters: int | None) -> Ints:
         if labels.max() + 1 < 2 * clusters:  # Too few to choose among.
             labels = np.arange(len(labels))
     groups = groups_of(graph, labels, *ends)
+    # Pairs wait in order of separation. One that proves distinct goes back, behind all that have not.
     queue = [
-        (separation(group, groups[other], border), one, other)
+        (False, separation(group, groups[other], border), one, other)
         for one, group in groups.items()
         for other, border in group.borders.items()
         if one < other
@@ -35,14 +36,17 @@ def merge_by_density(graph: Graph, clusters: int | None) -> Ints:
     heapq.heapify(queue)
     name = len(groups)
     while queue and len(groups) > (clusters or 1):
-        _, one, other = heapq.heappop(queue)
+        distinct, apart, one, other = heapq.heappop(queue)
         if one not in groups or other not in groups:
             continue
-        if clusters is None and are_distinct(graph, groups[one], groups[other], groups[one].borders[other]):
+        if distinct and clusters is None:
+            break
+        if not distinct and are_distinct(graph, groups[one], groups[other], groups[one].borders[other]):
+            heapq.heappush(queue, (True, apart, one, other))
             continue
         union = join(groups, one, other, name)
         for neighbour, border in union.borders.items():
-            heapq.heappush(queue, (separation(union, groups[neighbour], border), neighbour, name))
+            heapq.heappush(queue, (False, separation(union, groups[neighbour], border), neighbour, name))
         name += 1
     for label, group in enumerate(groups.values()):
         labels[group.members] = label

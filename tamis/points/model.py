@@ -9,7 +9,7 @@ import numpy as np
 from tamis.arrays import Floats, Ints
 from tamis.errors import TamisError
 from tamis.points.coordinates import usable
-from tamis.points.nearest import NearestSite
+from tamis.points.nearest import NearestSite, nearest_few
 from tamis.points.settings import PointSettings
 from tamis.points.units import in_units, unit_of
 
@@ -96,9 +96,7 @@ def _certain_within(sites: Floats, ids: Ints, reaches: Floats) -> Floats:
 
     A rival is nearer only to points past half-way to it, and one of the same cluster matters only past its own reach.
     """
-    from scipy.spatial import KDTree
-
-    distances, rivals = KDTree(sites).query(sites, range(1, min(RIVALS, len(sites)) + 1))
+    distances, rivals = nearest_few(sites, min(RIVALS, len(sites)))
     harmless = np.maximum(distances / 2, np.where(ids[rivals] == ids[:, None], reaches[rivals], 0.0))
     unseen = distances[:, -1] / 2 if len(sites) > RIVALS else np.inf
     return np.asarray(np.minimum(np.minimum(harmless.min(axis=1), reaches), unseen) * (1 - 1e-9))

@@ -1,6 +1,7 @@
-"""A k-d tree that answers one question quickly: which site is nearest?
+"""Which sites are nearest?
 
-Labelling asks this of every point, so it decides the speed of the whole stage; SciPy's general tree is slower at it.
+Labelling asks for the one nearest site of every point, and so decides the speed of the whole stage. It has a k-d tree
+of its own here, because SciPy's general one is several times slower at that.
 """
 
 import numpy as np
@@ -8,6 +9,27 @@ import numpy as np
 from tamis.arrays import Floats, Ints, kernel
 
 LEAF_SIZE = 8
+# With more dimensions a tree rules out too little, and multiplying matrices is quicker.
+TREE_DIMENSIONS = 8
+ROWS_AT_ONCE = 128
+
+
+def nearest_few(sites: Floats, count: int) -> tuple[Floats, Ints]:
+    """For each site the distances to the `count` nearest, itself among them, and their rows. Nearest first."""
+    from scipy.spatial import KDTree
+
+    if sites.shape[1] <= TREE_DIMENSIONS:
+        distances, rows = KDTree(sites).query(sites, range(1, count + 1))
+        return distances, rows
+    distances, rows = np.empty((len(sites), count)), np.empty((len(sites), count), np.int64)
+    centred = sites - np.median(sites, axis=0)
+    halves = (centred**2).sum(axis=1) / 2
+    for start in range(0, len(sites), ROWS_AT_ONCE):
+        part = slice(start, start + ROWS_AT_ONCE)
+        rows[part] = np.argpartition(halves - centred[part] @ centred.T, count - 1)[:, :count]
+        distances[part] = np.linalg.norm(sites[rows[part]] - sites[part, None], axis=2)
+    order = np.argsort(distances, kind="stable")
+    return np.take_along_axis(distances, order, axis=1), np.take_along_axis(rows, order, axis=1)
 
 
 class NearestSite:

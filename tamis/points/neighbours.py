@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
+from tamis.points.nearest import nearest_few
 
 # Enough links that chance rarely breaks a curve, and few enough that a dozen points can form a cluster.
 NEIGHBOURS = 14
@@ -41,11 +42,9 @@ class Graph:
 
 def graph_of(points: Floats, weights: Floats, clusters: int | None) -> Graph:
     """Needs two points or more. Where they are few, each gets no more neighbours than a cluster may have points."""
-    from scipy.spatial import KDTree
-
     count = min(NEIGHBOURS, max(2, len(points) // max(4, clusters or 0)), len(points) - 1)
-    distances, neighbours = KDTree(points).query(points, range(2, count + 2))
-    distances = np.maximum(distances, LEAST_DISTANCE)
+    distances, neighbours = nearest_few(points, count + 1)
+    distances, neighbours = np.maximum(distances[:, 1:], LEAST_DISTANCE), neighbours[:, 1:]
     near = slice(DENSITY_NEIGHBOURS)
     nearby = np.column_stack([weights, weights[neighbours[:, near]]])
     spacings, crowding = distances[:, near].mean(axis=1), np.median(nearby, axis=1)

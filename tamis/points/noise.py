@@ -30,7 +30,7 @@ def find_noise(graph: Graph, labels: Ints) -> Bools:
     low, usual, high = quartiles[labels].T
     sparseness = np.exp(logs - usual)
     fenced_out = (logs > high + FENCE * (high - low - CHANCE_RANGE)) & (sparseness > LEAST_SPARSENESS)
-    return fenced_out | (sparseness > _step(sparseness, graph.weights))
+    return np.asarray(fenced_out | (sparseness > _step(sparseness, graph.weights)))
 
 
 def _step(sparseness: Floats, weights: Floats) -> float:

@@ -15,10 +15,12 @@ from tamis.points.neighbours import Graph
 # Nearly every merge has less separation than this, and needs no closer look.
 PLAINLY_ONE = 0.5
 # The widest gap that chance leaves among n points grows as log(n). This many core radii times that is no chance.
-GAP = 0.6
+GAP = 0.58
 # The separation that parts two round groups. A long, thin group has a narrow border anywhere, and so needs more.
 WEAK_BORDER = 3.5
 WEAK_BORDER_PER_STRETCH = 2.7
+# Between the power 1 of a curve and the power 0.5 of a plane.
+CURVE = 0.85
 # Along a bent group a projection shows false valleys, so only groups stretched less than this are tested for one.
 ROUND = 0.35
 # A difference between the square roots of two counts, each of which varies by about 0.4 by chance.
@@ -29,12 +31,21 @@ def are_distinct(graph: Graph, one: Group, other: Group, border: Border) -> bool
     apart = separation(one, other, border)
     if apart < PLAINLY_ONE:
         return False
-    if border.span > GAP * math.log(one.mass + other.mass) * max(one.core_radius, other.core_radius):
+    if border.span > GAP * math.log(len(graph.points)) * max(one.core_radius, other.core_radius):
         return True
     least, most = sorted((_stretch(graph, one), _stretch(graph, other)))
-    if apart > WEAK_BORDER + WEAK_BORDER_PER_STRETCH * least:
+    is_weak = apart > WEAK_BORDER + WEAK_BORDER_PER_STRETCH * least
+    if is_weak and not (_is_curve(graph, one) and _is_curve(graph, other)):
         return True
-    return most < ROUND and _valley(graph, one, other) > VALLEY
+    projects_truly = most < ROUND or graph.points.shape[1] == 1
+    return projects_truly and _valley(graph, one, other) > VALLEY
+
+
+def _is_curve(graph: Graph, group: Group) -> bool:
+    """On a curve every border is weak. There n times the neighbours lie n times as far; on a plane, √n times."""
+    distances = graph.distances[group.members]
+    count, near = distances.shape[1], distances.shape[1] // 3
+    return near > 1 and bool(np.log(distances[:, -1] / distances[:, near - 1]).mean() > CURVE * math.log(count / near))
 
 
 def _stretch(graph: Graph, group: Group) -> float:

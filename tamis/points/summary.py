@@ -117,7 +117,7 @@ class PointSummary:
         """The share of a point's weight that is left once so many more have arrived."""
         if self._settings.half_life is None:
             return np.ones(np.shape(arrivals))
-        return np.exp2(-np.asarray(arrivals) / self._settings.half_life)
+        return np.asarray(np.exp2(-arrivals / self._settings.half_life))
 
     def _absorb(self, newer: _Entries, arrived: int, count: int, threshold: float = 1.0) -> None:
         older, left = self._entries, self._left_after(arrived)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from tamis.errors import TamisError
 from tamis.points import NOISE, UNPLACED, Cluster, PointModel, PointSettings, coordinates
-from tamis.points.nearest import NearestSite
+from tamis.points.nearest import NearestSite, nearest_few
 from tests.points.shapes import Shapes, model_of
 
 
@@ -68,3 +68,11 @@ def test_only_whole_finite_points_are_read():
 def test_senseless_settings_are_refused(options):
     with pytest.raises(ValidationError):
         PointSettings(**options)
+
+
+@pytest.mark.parametrize("dimensions", [2, 16])
+def test_the_nearest_few_are_those_of_a_full_search(dimensions):
+    sites = Shapes().heap((1e9,) * dimensions, 300)
+    distances, rows = nearest_few(sites, 5)
+    assert rows.tolist() == cdist(sites, sites).argsort()[:, :5].tolist()
+    assert distances == pytest.approx(np.sort(cdist(sites, sites))[:, :5])

@@ -23,7 +23,7 @@ SHAPES = {
     "touching heaps": lambda s: [s.heap((5.5 * x, 5.5 * y), 150) for x in range(4) for y in range(3)],
     "dense beside sparse": lambda s: [s.heap((0, 0), 1_500, 0.1), s.heap((1, 0), 900, 0.1), s.heap((20, 0), 60, 2)],
     "sixteen dimensions": lambda s: [s.heap(centre, 150) for centre in s.box((0,) * 16, (12,) * 16, 8)],
-    "one dimension": lambda s: [s.heap((centre,), 40) for centre in (0, 20, 50)],
+    "one dimension": lambda s: [s.heap((centre,), 2_000) for centre in (0, 7, 20)],
     "a few points": lambda s: [s.heap((centre, 0), 6) for centre in (0, 30, 60)],
     "rounded coordinates": lambda s: [s.heap((centre, 0), 20_000, 4).round() for centre in (0, 25, 50)],
     "repeated places": lambda s: [np.tile(place, (20, 1)) for place in s.box((0, 0), (9, 9), 7)],
@@ -168,3 +168,7 @@ def test_an_emptied_summary_has_no_clusters():
     summary.retract(points)
     model = reduce(summary, settings_for(points), model_of(points))
     assert (model.clusters, model.next_id) == ((), 3)
+
+
+def test_a_merge_distance_beyond_all_proportion_makes_one_cluster():
+    assert len(model_of(three_heaps()[0] * 1e-300, merge_distance=1e300).clusters) == 1
