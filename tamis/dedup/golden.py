@@ -25,6 +25,7 @@ import polars as pl
 from tamis.arrays import Array, Bools, Ints
 from tamis.dedup.settings import DedupSettings
 from tamis.text.lexicon import NULL_MARKERS
+from tamis.text.normalise import words
 
 _LOWER = pl.col("text").str.to_lowercase()
 _READINGS = (
@@ -158,8 +159,9 @@ def _distinct(
     exact, gists, lengths, is_marker = (column.to_numpy() for column in cells.to_frame().select(_READINGS))
     says = (lengths > 0) & ~is_marker
     for place, name in enumerate(members.columns):
-        if placeholders.get(name):
-            says &= (field != place) | ~cells.is_in(list(placeholders[name])).to_numpy()
+        if placeholders.get(name) and len(own := np.flatnonzero(says & (field == place))):
+            empty = set(map(_squeezed, placeholders[name]))
+            says[own] = [_squeezed(value) not in empty for value in cells[_index(own)].to_list()]
 
     order = np.lexsort((*holder_order, exact, field, entity))
     order = order[says[order]]
@@ -168,6 +170,10 @@ def _distinct(
     counts = np.diff(starts, append=len(order))
     oldest = np.minimum.reduceat(member[order], starts)
     return _Values(entity[held], field[held], member[held], oldest, counts, lengths[held].astype(np.int64), gists[held])
+
+
+def _squeezed(text: str) -> str:
+    return "".join(words(text))
 
 
 def _source_ranks(sources: pl.Series | None, settings: DedupSettings, height: int) -> Ints:

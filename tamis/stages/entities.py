@@ -10,6 +10,7 @@ from tamis.stages.columns import grown
 from tamis.stages.lineage import Lineage
 from tamis.stages.store import NO_ROW, VERDICTS, Store
 
+_QUESTION = ("candidate", "doubt", "priority")
 _DIGITS = 4
 _NOTICEABLE = 0.02
 """Every new model moves every score a little. A smaller move than this is not worth a revision."""
@@ -78,26 +79,22 @@ class Entities:
             found: Bools = np.any([np.abs(new[name] - old[name]) >= _NOTICEABLE for name in names], axis=0)
             return found
 
-        revised = is_corrected | moved("entity", "verdict", "score") | np.isin(rows, joined(touched.clustered))
         rematched = is_fresh | moved("match", "score")
-        reasked = is_fresh | moved("candidate", "doubt", "priority")
-        for name in new:
-            adopts = reasked if name in ("candidate", "doubt", "priority") else revised | rematched
-            store[name][rows[adopts]] = new[name][adopts]
-        # A score that is adopted is also published.
+        reasked = is_fresh | moved(*_QUESTION)
+        revised = is_corrected | moved("entity", "verdict", "score") | np.isin(rows, joined(touched.clustered))
         revised |= rematched & (new["score"] != old["score"])
+        # The store holds what readers were told, so small moves add up until they are noticed.
+        for name in new:
+            told = reasked if name in _QUESTION else revised | rematched
+            store[name][rows[told]] = new[name][told]
+        unpublished = old["entity"][store["revision"][rows] == 0]
         store["revision"][rows[revised]] += 1
 
         deleted = joined(touched.deleted)
         deleted = deleted[store["entity"][deleted] >= 0]
         lapsed = (old["candidate"] != NO_ROW) & moved("candidate")
         dropped = deleted[store["candidate"][deleted] != NO_ROW]
-        entities = self._move(old["entity"], new["entity"], store["entity"][deleted])
-        if np.any(store["revision"][rows[revised]] == 1) and self.lineage.merged_into:
-            # Records from a run over files are published for the first time, and with them their retired ids.
-            seeded = joined([old["entity"][(store["revision"][rows] == 1) & revised & (old["entity"] >= 0)]])
-            retired = [number for entity in seeded.tolist() for number in self.lineage.retired_into(entity)]
-            entities = np.append(entities, np.array(retired, np.int64))
+        regrouped = self._move(old["entity"], new["entity"], store["entity"][deleted])
         return Settled(
             revised=rows[revised],
             deleted=deleted,
@@ -110,10 +107,15 @@ class Entities:
                 np.append(rows[lapsed], dropped),
                 np.append(old["candidate"][lapsed], store["candidate"][dropped]),
             ),
-            entities=joined([entities, new["entity"][is_corrected]]),
+            entities=joined([regrouped, new["entity"][is_corrected], self._retired_into(unpublished)]),
             changed=rows[revised | rematched | reasked],
             cut_short=cut_short,
         )
+
+    def _retired_into(self, entities: Ints) -> Ints:
+        """Entities from a run over files bring their retired ids with them."""
+        known = joined([entities[entities >= 0]]).tolist()
+        return np.array([retired for entity in known for retired in self.lineage.retired_into(entity)], np.int64)
 
     def _move(self, before: Ints, after: Ints, emptying: Ints) -> Ints:
         """Count rows out of some entities and into others, and note the merges and splits that this amounts to."""

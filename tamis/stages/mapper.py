@@ -87,21 +87,19 @@ class Mapper:
         effects.counts["records", "mapped"] = len(records)
         if not (config.runs("values") or config.runs("points")):
             return [Mapped(record, counted=False) for record in records]
-        # A record that is updated within the batch counts once. One that is only partly given is the shard's to count.
-        latest = {record.key: place for place, record in enumerate(records)}
-        is_whole = [not (record.unchanged and config.runs("dedup")) for record in records]
-        counted = [
-            whole and latest[record.key] == at for at, (record, whole) in enumerate(zip(records, is_whole, strict=True))
-        ]
+        # A record that is only partly given is the shard's to complete, correct and count.
+        partial = {place for place, record in enumerate(records) if record.unchanged and config.runs("dedup")}
+        # One that is updated within the batch counts once.
+        counted = set({record.key: place for place, record in enumerate(records)}.values()) - partial
         fields = tabulated(rows)
-        effects.messages += summarised(fields if all(counted) else take(fields, np.flatnonzero(counted)), config)
+        effects.messages += summarised(take(fields, np.array(sorted(counted), np.int64)), config)
         applied = self._models.apply(fields)
-        made = zip(
-            records, is_whole, counted, listed(applied.changes, len(records)), applied.clusters.tolist(), strict=True
-        )
+        changes, clusters = listed(applied.changes, len(records)), applied.clusters.tolist()
         return [
-            Mapped(record, counts, self._models.epoch, changes, cluster) if whole else Mapped(record, counts)
-            for record, whole, counts, changes, cluster in made
+            Mapped(record, counted=False)
+            if place in partial
+            else Mapped(record, place in counted, self._models.epoch, changes[place], clusters[place])
+            for place, record in enumerate(records)
         ]
 
     def _forward(self, items: list[Item], effects: Effects) -> None:

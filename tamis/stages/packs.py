@@ -11,6 +11,7 @@ import orjson
 import polars as pl
 
 from tamis.config import Config
+from tamis.points import UNPLACED
 from tamis.stages.corrections import Change
 from tamis.stages.decisions import Decision
 from tamis.stages.intake import Arrival, Tombstone
@@ -33,7 +34,7 @@ class Mapped(NamedTuple):
     epoch: int = NO_EPOCH
     """Of the models that gave the changes and the cluster."""
     changes: Sequence[Change] = ()
-    cluster: int = 0
+    cluster: int = UNPLACED
 
 
 class ModelPart(NamedTuple):

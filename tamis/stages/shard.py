@@ -68,34 +68,40 @@ class Shard:
         }
 
     def step(self, messages: Sequence[Received], now: float) -> Effects:
-        effects, ledger = Effects(), self.ledger
-        inbox = Inbox(unpacked(messages, effects.dead), ledger.store, self._config)
+        effects = Effects()
+        inbox = Inbox(unpacked(messages, effects.dead), self.ledger.store, self._config)
         has_input = bool(inbox.records or inbox.deleted or inbox.decisions or inbox.overtaken)
         if has_input or self._last_input is None:
             self._last_input = now
         self._take_models(inbox.parts, effects)
         is_quiet = now - self._last_input >= self._config.epoch.quiet_seconds
-        if not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet):
-            effects.counts["rescans", ""] = 1
-
-        if has_input or self._sweeps.remaining or len(self._unpublished):
-            rows = self._take_records(inbox, effects) if has_input else _NO_ROWS
-            firsts = rows[ledger.store["revision"][rows] == 0]
-            self._sweeps.advance()
-            self._announce()
-            settled = ledger.settle()
-            effects.messages += published(ledger, settled)
-            effects.counts["revisions", ""] = len(settled.revised)
-            effects.counts["groups_cut_short", ""] = settled.cut_short
-            self._measure(rows, firsts, effects)
-            effects.samples["latency_seconds"] = [
-                max(0, now - item.record.timestamp) for item in inbox.records.values()
-            ]
-        if effects.messages or effects.counts:
-            effects.journal.update(ledger.journal())
-        effects.journal.update(self._sweeps.journal() if effects.journal or effects.counts or messages else ())
-        effects.busy = bool(self._sweeps.remaining or len(self._unpublished))
+        has_learned = not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet)
+        if has_input or has_learned or self._is_busy:
+            effects.counts["rescans", ""] = int(has_learned)
+            self._work(inbox, effects)
+            waits = (now - item.record.timestamp for item in inbox.records.values())
+            effects.samples["latency_seconds"] = [max(0.0, wait) for wait in waits]
+        effects.journal.update(self._sweeps.journal())
+        effects.busy = self._is_busy
         return effects
+
+    @property
+    def _is_busy(self) -> bool:
+        return bool(self._sweeps.remaining or len(self._unpublished))
+
+    def _work(self, inbox: Inbox, effects: Effects) -> None:
+        """Take the batch and one slice of what is waiting, settle both at once, and publish and journal the result."""
+        ledger = self.ledger
+        rows = self._take_records(inbox, effects)
+        firsts = rows[ledger.store["revision"][rows] == 0]
+        self._sweeps.advance()
+        self._announce()
+        settled = ledger.settle()
+        effects.messages += published(ledger, settled)
+        effects.journal.update(ledger.journal())
+        effects.counts["revisions", ""] = len(settled.revised)
+        effects.counts["groups_cut_short", ""] = settled.cut_short
+        self._measure(rows, firsts, effects)
 
     def _take_models(self, parts: list[ModelPart], effects: Effects) -> None:
         """Journal the parts as they come. Their manifest activates them, and drops those of earlier epochs."""
@@ -124,7 +130,7 @@ class Shard:
         effects.counts["records", "deleted"] = len(deleted)
 
         if config.runs("values") or config.runs("points"):
-            if len(uncounted := rows[[not item.counted for item in items]]):
+            if len(uncounted := rows[np.array([not item.counted for item in items], bool)]):
                 effects.messages += summarised(ledger.originals(uncounted), config)
             if len(gone := np.append(deleted, replaced)):
                 effects.messages += summarised(ledger.originals(gone), config, retract=True)

@@ -10,7 +10,7 @@ from tamis.dedup.golden import golden
 from tamis.stages import Driver
 from tamis.stages.protocol import Topic
 
-SAYS_NOTHING = (None, "", " ", "N/A", "---", "to follow")
+SAYS_NOTHING = (None, "", " ", "N/A", "---", "To-Follow!")
 SOURCES = ("crm", "shop")
 
 
@@ -71,3 +71,13 @@ def test_a_golden_record_keeps_shapes_and_types_and_its_id_is_the_oldest_members
         "name": [{"value": "A. Ruiz", "count": 1, "record": "22"}],
         "age": [{"value": "40", "count": 1, "record": "1"}],
     }
+
+
+def test_a_listed_placeholder_loses_however_often_and_however_it_is_written():
+    driver = Driver(Config(stages=("dedup",), dedup={"fields": {"phone": {"placeholders": ["0161 555 1234"]}}}))
+    for id, phone in enumerate(["(0161) 555-1234", "(0161) 555-1234", "496 0123"]):
+        driver.publish({"id": id, "name": "Ana Ruiz", "phone": phone})
+        driver.decide({"kind": "duplicate", "record": id, "candidate": id + 1, "decision": "yes"})
+    driver.run()
+    (entity,) = driver.table(Topic.ENTITIES).values()
+    assert (entity["fields"]["phone"], entity["conflicts"]) == ("496 0123", {})
