@@ -4,6 +4,8 @@ People live in households that share an address and mostly a surname and a phone
 A repeated entry differs from the first as a second form filled in by the same person would.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
@@ -116,7 +118,7 @@ def _entered_again(dice: _Dice, people: pl.DataFrame) -> pl.DataFrame:
     count = people.height
     first, last, street = pl.col("first_name"), pl.col("last_name"), pl.col("street")
     elsewhere = _homes(dice, count)
-    changes: list[tuple[float, dict[str, pl.Expr | pl.Series]]] = [
+    changes: list[tuple[float, Mapping[str, pl.Expr | pl.Series]]] = [
         (0.15, {"email": _emails(dice, count)}),
         (0.08, {"phone": _phones(dice, count)}),
         (0.06, {name: elsewhere[name] for name in ("street", "city", "postcode")}),

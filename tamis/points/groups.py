@@ -97,4 +97,4 @@ def _spans(graph: Graph, tails: Ints, heads: Ints) -> Floats:
     """A link spans its length, or the radius at its sparser end if that is more."""
     lengths = np.sqrt(sum((column[tails] - column[heads]) ** 2 for column in graph.points.T))
     crowding = np.minimum(graph.crowding[tails], graph.crowding[heads])
-    return np.maximum(lengths / np.sqrt(crowding), np.maximum(graph.radii[tails], graph.radii[heads]))
+    return np.asarray(np.maximum(lengths / np.sqrt(crowding), np.maximum(graph.radii[tails], graph.radii[heads])))
