@@ -25,7 +25,7 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """A step of a kernel. It may not allocate, which spares every call the counting of references to its arrays."""
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    return register_jitable(_nrt=False, error_model="numpy")(function)
 
 
 class Growing:

@@ -1,10 +1,8 @@
 """Find the few stored records that are worth comparing with a given one.
 
-Every record is filed under its values, its words, its groups (the values of two fields together) and its N-grams.
-A search reads the record's keys from the rarest up until its budget is spent, and keeps the rows that share most.
-The budget is what bounds the cost: a key that half the rows hold costs no more than any other.
-
-The postings are sorted runs of `key << 32 | row`. A batch adds a run, and runs of like size are merged.
+A search reads the groups of the record's keys from the rarest up until its budget is spent, keeps the rows that share
+most, and drops those whose text is plainly unlike. The budget is what bounds the cost: a key that half the rows hold
+costs no more than any other.
 """
 
 import math
@@ -12,18 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Bools, Growing, Ints, in_slices, inner, kernel
+from tamis.arrays import Array, Bools, Ints, in_slices, inner, kernel
 from tamis.dedup.corpus import Text
-from tamis.dedup.hashing import hash_span, mix
-from tamis.dedup.kinds import Kind
-from tamis.dedup.reading import GRAM_BITS, Guide, Sheet, blank_sheet, read
+from tamis.dedup.index import Index, Runs
+from tamis.dedup.keys import MOST_KEYS, ROW_BITS, Plan, list_keys, posting
+from tamis.dedup.reading import Guide, Sheet, blank_sheet, read
 
-KEY_GRAM = 4
-MOST_KEYS = 256
-_ROW = (1 << 32) - 1
 _BINDING_WEIGHT = 1e4
-_UNSPLIT = 1 << 15
-"""Up to this many records every N-gram is a key. Beyond it a fixed share is, so that the index stays small."""
+_ROWS_AT_ONCE = 2048
+_GLANCE_BITS = 14
+_PREFETCHED = 8
 
 
 class Effort(NamedTuple):
@@ -32,188 +28,155 @@ class Effort(NamedTuple):
     postings: int
     candidates: int
     floor: float
-    """The least share of a record's own weight that a candidate must have in common with it."""
-
-
-class Frequencies(NamedTuple):
-    """How many live records hold each value, word and N-gram, by hash."""
-
-    keys: Array
-    grams: Array
-    gram_weights: Array
+    """The least share of the weight of a record's keys that a candidate must have in common with it."""
+    overlap: float
+    """The least share of the shorter record's trigrams that the other must have."""
 
 
 class Scope(NamedTuple):
     """What limits a row's candidates."""
 
+    text: Text
     alive: Bools
     partitions: Array
     sources: Array
     """Rows of one source are never candidates of each other. -1 is no source."""
 
 
-class _Plan(NamedTuple):
-    passes: Array
-    gram_mask: int
+class _Tally(NamedTuple):
+    """A hash table of the rows met in one search."""
+
+    rows: Array
+    """Each row plus one, or 0."""
+    weights: Array
+    used: Array
 
 
-class _Runs(NamedTuple):
-    postings: Array
-    buckets: Array
-    """For each run, where each bucket of keys begins in `postings`."""
-    bounds: Array
-    """For each run, its first place in `buckets` and the shift that takes a key to its bucket."""
+def search(index: Index, rows: Ints, own: Scope, stored: Scope, effort: Effort) -> tuple[Ints, Ints, int]:
+    """Each row's candidates, as pairs, and for how many rows even the rarest group was too large to read.
 
+    `own` describes the rows asked about: it is `stored`, or else holds records that are not stored.
+    """
+    filed = (index.guide, index.plan, index.frequencies.keys, index.runs, index.live)
+    slots = 4 << effort.postings.bit_length()
 
-class Index:
-    """Holds rows 0 to `size`. Once it is `outgrown`, build another."""
-
-    def __init__(self, guide: Guide, passes: tuple[tuple[int, int], ...], expected: int) -> None:
-        self.guide = guide
-        self.size = self.live = 0
-        self._capacity = max(_UNSPLIT, 4 ** math.ceil(math.log(max(expected, 1) / _UNSPLIT, 4)) * _UNSPLIT)
-        self._plan = _Plan(np.array(passes, np.int64).reshape(-1, 2), self._capacity // _UNSPLIT - 1)
-        counts = np.zeros(max(1 << 22, 4 * self._capacity), np.int32)
-        self.frequencies = Frequencies(counts, np.zeros(1 << GRAM_BITS, np.int32), np.ones(1 << GRAM_BITS, np.float32))
-        self._weighed = 0
-        self._postings, self._buckets = Growing(np.int64), Growing(np.int64)
-        self._runs: list[tuple[int, int, int]] = []
-
-    def outgrown(self, rows: int) -> bool:
-        return rows > self._capacity
-
-    def extend(self, text: Text, scope: Scope) -> None:
-        """File every live row that is not filed yet."""
-        rows = self.size + np.flatnonzero(scope.alive[self.size :])
-        self.size = len(scope.alive)
-        if len(rows):
-            start = len(self._postings)
-            for at in range(0, len(rows), 4096):
-                self._postings.extend(self._count(text, rows[at : at + 4096], scope, 1))
-            self._close_run(start)
-        if self.live > 1.05 * self._weighed:
-            self._weighed = self.live
-            self.frequencies.gram_weights[:] = np.log1p(np.float32(self.live + 50) / (self.frequencies.grams + 1)) ** 2
-
-    def forget(self, text: Text, rows: Ints, scope: Scope) -> None:
-        self._count(text, rows[rows < self.size], scope, -1)
-
-    def search(self, text: Text, rows: Ints, own: Scope, stored: Scope, effort: Effort) -> tuple[Ints, Ints, int]:
-        """Each row's candidates, as pairs, and for how many rows even the rarest group was too large to read.
-
-        `text` and `own` describe the rows asked about: they are the stored ones, or records that are not stored.
-        """
-        runs = _Runs(self._postings.values, self._buckets.values, np.array(self._runs, np.int64).reshape(-1, 3))
-
-        def search_slice(part: slice) -> tuple[Array, int]:
-            found = np.full((len(rows[part]), effort.candidates), -1, np.int64)
-            index = (self.guide, self._plan, self.frequencies.keys, runs, self.live)
-            return found, _search(
-                text, rows[part], own, stored, own is stored, *index, effort, blank_sheet(self.guide), found
-            )
-
-        results = list(in_slices(search_slice, len(rows), 2048))
-        found = np.concatenate([found for found, _ in results])
+    def search_slice(part: slice) -> tuple[Ints, Ints, int]:
+        askers = rows[part]
+        found = np.full((len(askers), effort.candidates), -1, np.int64)
+        tally = _Tally(np.zeros(slots, np.int32), np.zeros(slots, np.float32), np.empty(slots, np.int32))
+        cut_short = _search(askers, own, stored, own is stored, *filed, effort, blank_sheet(index.guide), tally, found)
+        if effort.overlap:
+            _glance(own.text, askers, stored.text, found, effort.overlap, np.zeros(1 << _GLANCE_BITS, np.uint16))
         asker, place = np.nonzero(found >= 0)
-        return rows[asker], found[asker, place], sum(cut for _, cut in results)
+        return askers[asker], found[asker, place], cut_short
 
-    def values(self, text: Text, rows: Ints, chosen: Bools) -> Array:
-        hashes = np.empty((len(rows), len(self.guide.fields)), np.int64)
-        _hash_values(text, rows, self.guide, blank_sheet(self.guide), hashes)
-        return np.ascontiguousarray(hashes[:, chosen])
-
-    def _count(self, text: Text, rows: Ints, scope: Scope, step: int) -> Array:
-        self.live += step * len(rows)
-        postings = np.empty(len(rows) * MOST_KEYS, np.int64)
-        sheet = blank_sheet(self.guide)
-        return postings[: _file(text, rows, scope, self.guide, self._plan, self.frequencies, step, sheet, postings)]
-
-    def _close_run(self, start: int) -> None:
-        end = len(self._postings)
-        while self._runs and start - self._runs[-1][2] <= 4 * (end - start):
-            first_bucket, _, start = self._runs.pop()
-            self._buckets.truncate(first_bucket)
-        run = self._postings.values[start:]
-        run.sort()
-        bits = (len(run) // 16).bit_length()
-        self._runs.append((len(self._buckets), 31 - bits, start))
-        self._buckets.extend(np.append(start + run.searchsorted(np.arange(1 << bits) << (63 - bits)), end))
+    askers, candidates, cuts = zip(*in_slices(search_slice, len(rows), _ROWS_AT_ONCE), strict=True)
+    return np.concatenate(askers), np.concatenate(candidates), sum(cuts)
 
 
 @kernel
-def _hash_values(text: Text, rows: Ints, guide: Guide, sheet: Sheet, hashes: Array) -> None:
-    for at in range(len(rows)):
-        read(text, rows[at], guide, sheet)
-        for slot in range(len(sheet.cells)):
-            hashes[at, slot] = sheet.cells[slot].hash
-
-
-@inner
-def _list_keys(sheet: Sheet, guide: Guide, plan: _Plan, keys: Array) -> int:
-    """The record's distinct keys, values first, as many as fit. `keys[1]` is a filter that spots the repeats."""
-    count = 0
-    keys[1, :] = 0
-    for cell in sheet.cells:
-        if cell.last > cell.first:
-            count = _add_key(keys, count, cell.hash)
-    for at in range(len(plan.passes)):
-        first, second = sheet.cells[plan.passes[at, 0]], sheet.cells[plan.passes[at, 1]]
-        if first.last > first.first and second.last > second.first:
-            count = _add_key(keys, count, mix(mix(first.hash, 0), second.hash))
-    for cell in sheet.cells:
-        for at in range(cell.first, cell.last):
-            count = _add_key(keys, count, sheet.words[at].hash)
-    for slot in range(len(sheet.cells)):
-        cell = sheet.cells[slot]
-        if guide.fields[slot].kind not in (Kind.CATEGORY, Kind.NUMBER, Kind.DATE):
-            for at in range(cell.start + KEY_GRAM - 1, min(cell.end, cell.start + 80)):
-                if sheet.grams[at] & plan.gram_mask == 0:
-                    count = _add_key(keys, count, mix(hash_span(sheet.characters, at + 1 - KEY_GRAM, at + 1), -2))
-    return count
-
-
-@inner
-def _add_key(keys: Array, count: int, key: int) -> int:
-    if count == MOST_KEYS or keys[1, key % MOST_KEYS] == key:
-        return count
-    keys[0, count] = keys[1, key % MOST_KEYS] = key
-    return count + 1
-
-
-@inner
-def _posting(key: int, partition: int, row: int) -> int:
-    return (mix(key, partition) & ~_ROW) | row
-
-
-@kernel
-def _file(
-    text: Text,
+def _search(
     rows: Ints,
-    scope: Scope,
+    own: Scope,
+    stored: Scope,
+    is_stored: bool,
     guide: Guide,
-    plan: _Plan,
-    counts: Frequencies,
-    step: int,
+    plan: Plan,
+    counts: Array,
+    runs: Runs,
+    live: int,
+    effort: Effort,
     sheet: Sheet,
-    out: Array,
+    tally: _Tally,
+    found: Array,
 ) -> int:
-    keys = np.empty((2, MOST_KEYS), np.int64)
-    size = 0
-    for row in rows:
-        for at in range(read(text, row, guide, sheet)[1]):
-            counts.grams[sheet.grams[at]] += step
-        for at in range(_list_keys(sheet, guide, plan, keys)):
-            counts.keys[keys[0, at] & (len(counts.keys) - 1)] += step
-            out[size] = _posting(keys[0, at], scope.partitions[row], row)
-            size += 1
-    return size
+    keys, order = np.empty((2, MOST_KEYS), np.int64), np.empty(MOST_KEYS, np.int64)
+    best = np.empty(effort.candidates, np.float64)
+    cut_short = 0
+    for asker in range(len(rows)):
+        row, partition = rows[asker], own.partitions[rows[asker]]
+        read(own.text, row, guide, sheet)
+        room, met, own_weight = effort.postings, 0, 0.0
+        count = _rarest_first(keys[0], list_keys(sheet, guide, plan, keys), counts, is_stored, order)
+        for place in range(min(count, _PREFETCHED) if len(runs.bounds) else 0):
+            keys[1, place] = _prefetch(runs, posting(keys[0, order[place] & ROW_BITS], partition, 0))
+        for place in range(count):
+            key, holders = keys[0, order[place] & ROW_BITS], order[place] >> 32
+            # The counts are of all partitions together, so within one a common key may still be worth reading.
+            if room <= 0 or (holders > 2 * room and met > 1 and partition == 0):
+                break
+            weight = math.log(1 + live / holders)
+            own_weight += weight
+            weight += _binding_weight(sheet, guide, key)
+            for run in range(len(runs.bounds) - 1, -1, -1):
+                low, high, cut = _group(runs, run, posting(key, partition, row if is_stored else ROW_BITS), room)
+                cut_short += cut and place == 0 and room > 0
+                room -= high - low
+                met = _meet(runs.postings[low:high], weight, tally, met)
+        best[:] = effort.floor * own_weight
+        for slot in tally.used[:met]:
+            other, weight = tally.rows[slot] - 1, tally.weights[slot]
+            tally.rows[slot], tally.weights[slot] = 0, 0.0
+            if weight > best[-1] and _may_match(own, row, stored, other) and not (is_stored and other == row):
+                _rank(best, found[asker], weight, other)
+    return cut_short
 
 
 @inner
-def _first_from(postings: Array, low: int, high: int, posting: int) -> int:
+def _meet(postings: Array, weight: float, tally: _Tally, met: int) -> int:
+    mask = len(tally.rows) - 1
+    for entry in postings:
+        row = (entry & ROW_BITS) + 1
+        slot = (row * 0x9E3779B1 >> 16) & mask
+        while tally.rows[slot] != 0 and tally.rows[slot] != row:
+            slot = (slot + 1) & mask
+        tally.used[met] = slot
+        met += tally.rows[slot] == 0
+        tally.rows[slot] = row
+        tally.weights[slot] += weight
+    return met
+
+
+@kernel
+def _glance(ours: Text, rows: Ints, theirs: Text, found: Array, least: float, marks: Array) -> None:
+    """Strike out the candidates that share too few trigrams. It costs a twentieth of a comparison."""
+    for asker in range(len(rows)):
+        own = ours.characters[ours.starts[rows[asker]] : ours.starts[rows[asker] + 1]]
+        window = 0
+        for character in own:
+            window = _slide(window, character)
+            marks[window] = asker + 1
+        for place in range(found.shape[1]):
+            row = found[asker, place]
+            if row >= 0:
+                other = theirs.characters[theirs.starts[row] : theirs.starts[row + 1]]
+                window = shared = 0
+                for character in other:
+                    window = _slide(window, character)
+                    shared += marks[window] == asker + 1
+                if shared < least * min(len(own), len(other)):
+                    found[asker, place] = -1
+
+
+@inner
+def _slide(window: int, character: int) -> int:
+    """A hash of the last three characters."""
+    return ((window << 5) ^ int(character)) & ((1 << _GLANCE_BITS) - 1)
+
+
+@inner
+def _prefetch(runs: Runs, wanted: int) -> int:
+    """Touch a key's bucket in the largest run. With no branch to mispredict, several keys' cache misses overlap."""
+    bucket = wanted >> 32 >> runs.bounds[0, 1]
+    middle = (runs.buckets[bucket] + runs.buckets[bucket + 1]) >> 1
+    return int(runs.postings[max(0, middle - 1)]) if len(runs.postings) else 0
+
+
+@inner
+def _first_from(postings: Array, low: int, high: int, wanted: int) -> int:
     while low < high:
         middle = (low + high) >> 1
-        if postings[middle] < posting:
+        if postings[middle] < wanted:
             low = middle + 1
         else:
             high = middle
@@ -221,74 +184,21 @@ def _first_from(postings: Array, low: int, high: int, posting: int) -> int:
 
 
 @inner
-def _group(runs: _Runs, run: int, posting: int, room: int) -> tuple[int, int, bool]:
+def _group(runs: Runs, run: int, wanted: int, room: int) -> tuple[int, int, bool]:
     """The postings of a key in one run. Of too many, those nearest the row are taken, which chains the group up."""
-    bucket = runs.bounds[run, 0] + (posting >> 32 >> runs.bounds[run, 1])
+    bucket = runs.bounds[run, 0] + (wanted >> 32 >> runs.bounds[run, 1])
     end = runs.buckets[bucket + 1]
-    low = _first_from(runs.postings, runs.buckets[bucket], end, posting & ~_ROW)
-    high = _first_from(runs.postings, low, end, posting | _ROW)
+    low = _first_from(runs.postings, runs.buckets[bucket], end, wanted & ~ROW_BITS)
+    high = _first_from(runs.postings, low, end, wanted | ROW_BITS)
     if high - low <= room:
         return low, high, False
-    low = max(low, min(_first_from(runs.postings, low, high, posting) - room // 2, high - room))
+    low = max(low, min(_first_from(runs.postings, low, high, wanted) - room // 2, high - room))
     return low, low + room, True
 
 
-@kernel
-def _search(
-    text: Text,
-    rows: Ints,
-    own: Scope,
-    stored: Scope,
-    is_stored: bool,
-    guide: Guide,
-    plan: _Plan,
-    counts: Array,
-    runs: _Runs,
-    live: int,
-    effort: Effort,
-    sheet: Sheet,
-    found: Array,
-) -> int:
-    keys, order = np.empty((2, MOST_KEYS), np.int64), np.empty(MOST_KEYS, np.int64)
-    slots = 64
-    while slots < 4 * effort.postings:
-        slots *= 2
-    met, shared = np.zeros(slots, np.int64), np.zeros(slots, np.float64)  # Row + 1, and the weight it shares.
-    used, best = np.empty(slots, np.int64), np.empty(effort.candidates, np.float64)
-    cut_short = 0
-    for asker in range(len(rows)):
-        row = rows[asker]
-        read(text, row, guide, sheet)
-        count = _rarest_first(keys[0], _list_keys(sheet, guide, plan, keys), counts, is_stored, order)
-        room, size, own_weight = effort.postings, 0, 0.0
-        for place in range(count):
-            key, holders = keys[0, order[place] & _ROW], order[place] >> 32
-            if room <= 0 or (holders > 4 * effort.postings and size > 1 and place > 0 and own.partitions[row] == 0):
-                break
-            weight = math.log(1 + live / holders)
-            own_weight += weight
-            weight += _binding_weight(sheet, guide, key)
-            for run in range(len(runs.bounds) - 1, -1, -1):
-                low, high, cut = _group(runs, run, _posting(key, own.partitions[row], row if is_stored else _ROW), room)
-                cut_short += cut and place == 0 and room > 0
-                room -= high - low
-                for at in range(low, high):
-                    other = runs.postings[at] & _ROW
-                    slot = (other * 40503 >> 4) & (slots - 1)
-                    while met[slot] != 0 and met[slot] != other + 1:
-                        slot = (slot + 1) & (slots - 1)
-                    used[size] = slot
-                    size += met[slot] == 0
-                    met[slot] = other + 1
-                    shared[slot] += weight
-        best[:] = effort.floor * own_weight
-        for slot in used[:size]:
-            other, weight = met[slot] - 1, shared[slot]
-            met[slot], shared[slot] = 0, 0.0
-            if weight > best[-1] and stored.alive[other] and not (is_stored and other == row):
-                if own.sources[row] < 0 or own.sources[row] != stored.sources[other]:
-                    _rank(best, found[asker], weight, other)
-    return cut_short
+@inner
+def _may_match(own: Scope, row: int, stored: Scope, other: int) -> bool:
+    return bool(stored.alive[other] and (own.sources[row] < 0 or own.sources[row] != stored.sources[other]))
 
 
 @inner

@@ -8,7 +8,7 @@ that use them leave no spaces.
 import unicodedata
 import zlib
 from functools import cache
-from itertools import chain, repeat
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +56,7 @@ class Corpus:
     def pack(self, fields: pl.DataFrame) -> Text:
         """The records in stored form, without storing them."""
         present = set(fields.columns)
-        columns = [fields[name].to_list() if name in present else repeat("", fields.height) for name in self.fields]
+        columns = [fields[name].to_list() if name in present else [None] * fields.height for name in self.fields]
         cells = [cell or "" for cell in chain.from_iterable(zip(*columns, strict=True))] or [""] * fields.height
         joined = "\0".join([*cells, ""])
         if joined.count("\0") > len(cells) or max(map(len, cells), default=0) > LONGEST_CELL:
@@ -105,7 +105,7 @@ def _split_words(points: Array, parts: Array, stored: Array, width: int, out: Ar
     previous = _PARTING
     for at in range(len(points)):
         point = points[at]
-        part = np.int64(parts[point])
+        part = int(parts[point])
         if part == _SILENT:
             continue
         if part == _SIGN:  # A sign is a word in "-4" and in "S10+", and mere punctuation elsewhere.

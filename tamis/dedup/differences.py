@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tamis.arrays import Bools, Floats
-from tamis.dedup.comparing import Clash, Level
+from tamis.dedup.evidence import Clash, Level
 from tamis.dedup.kinds import Kind
 from tamis.dedup.profile import Profile
 from tamis.dedup.sample import Sample

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tamis.arrays import Growing, Ints, kernel
+from tamis.arrays import Bools, Growing, Ints, kernel
 
 
 class Entities:
@@ -61,10 +61,10 @@ class Entities:
         members = members[self.of_row[members] >= 0]
         members = members[np.argsort(self.of_row[members] << 32 | self.ages[members])]
         owners = self.of_row[members]
-        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        starts = np.flatnonzero(_starts_of_runs(owners))
         self._following.values[members[:-1]] = members[1:]
         self._sizes.values[affected] = 0
-        self._sizes.values[owners[starts]] = np.diff(starts, append=len(members))
+        self._sizes.values[owners[starts]] = np.append(starts[1:], len(members)) - starts
         self._first.values[owners[starts]] = members[starts]
 
     def regroup(self, rows: Ints, groups: Ints) -> Ints:
@@ -91,14 +91,28 @@ class Entities:
 def distinct(numbers: Ints) -> Ints:
     """The numbers once each, in order: several times quicker than `np.unique`, which hashes before it sorts."""
     ordered = np.sort(numbers)
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
+    return ordered[_starts_of_runs(ordered)]
+
+
+def among(numbers: Ints, ordered: Ints) -> Bools:
+    """Whether each number is one of the sorted others."""
+    if not len(ordered):
+        return np.zeros(len(numbers), bool)
+    found: Bools = ordered.take(ordered.searchsorted(numbers), mode="clip") == numbers
+    return found
+
+
+def _starts_of_runs(ordered: Ints) -> Bools:
+    starts = np.ones(len(ordered), bool)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts
 
 
 def _heirs(entities: Ints, groups: Ints) -> tuple[Ints, Ints]:
     """Each entity in order, and the group with most of its members; in a tie, with the first of them."""
     shares, first, counts = np.unique(entities << 32 | groups, return_index=True, return_counts=True)
     best = shares[np.lexsort((first, -counts, shares >> 32))]
-    best = best[np.diff(best >> 32, prepend=-1) != 0]
+    best = best[_starts_of_runs(best >> 32)]
     return best >> 32, best & 0xFFFFFFFF
 
 

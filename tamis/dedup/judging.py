@@ -7,7 +7,7 @@ import numpy as np
 
 from tamis.arrays import Array, Bools, Floats
 from tamis.dedup import scoring
-from tamis.dedup.comparing import Evidence, Level
+from tamis.dedup.evidence import Evidence, Level
 from tamis.dedup.linking import Bond
 from tamis.dedup.model import DedupModel
 from tamis.dedup.settings import DedupSettings, FieldSettings

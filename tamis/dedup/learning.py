@@ -11,8 +11,8 @@ import numpy as np
 
 from tamis.arrays import Bools, Floats
 from tamis.dedup import priors
-from tamis.dedup.comparing import Clash, Evidence, Level
 from tamis.dedup.differences import decisive_clashes
+from tamis.dedup.evidence import Clash, Evidence, Level
 from tamis.dedup.kinds import Kind
 from tamis.dedup.profile import Profile
 from tamis.dedup.sample import Sample

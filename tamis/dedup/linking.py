@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints, inner, kernel
+from tamis.dedup.entities import among, distinct
 
 AVERAGE_SHARE = 0.6
 """The links between two groups must average this share of the merge threshold."""
@@ -49,7 +50,7 @@ class Links(NamedTuple):
     bonds: Array
 
     def where(self, chosen: Bools | Ints) -> "Links":
-        return Links(*(column[chosen] for column in self))
+        return Links(self.left[chosen], self.right[chosen], self.scores[chosen], self.bonds[chosen])
 
 
 class Rules(NamedTuple):
@@ -92,13 +93,14 @@ def bridges(links: Links, groups: Ints, merge_at: float) -> Bools:
     found = np.zeros(nodes, bool)
     if not len(held.left):
         return found
+    links = links.where(links.scores >= merge_at)
     node, other = np.concatenate([links.left, links.right]), np.concatenate([links.right, links.left])
     scores, bonds = np.tile(links.scores, 2), np.tile(links.bonds, 2)
     inside = groups[node] == groups[other]
     at_home = np.zeros(nodes)
     np.maximum.at(at_home, node[inside], np.where(bonds > Bond.BARRED, np.inf, scores)[inside])
-    apart = np.isin(pair_codes(groups[node], groups[other]), pair_codes(groups[held.left], groups[held.right]))
-    found[node[apart & (scores >= np.maximum(merge_at, at_home[node] - _BRIDGE_MARGIN))]] = True
+    apart = among(pair_codes(groups[node], groups[other]), distinct(pair_codes(groups[held.left], groups[held.right])))
+    found[node[apart & (scores >= at_home[node] - _BRIDGE_MARGIN)]] = True
     found[held.left] = found[held.right] = False
     found &= at_home > 0
     sizes = np.bincount(groups, minlength=nodes)  # Where most of a group would go, it is the rest that is odd.
@@ -108,7 +110,8 @@ def bridges(links: Links, groups: Ints, merge_at: float) -> Bools:
 
 def pair_codes(left: Ints, right: Ints) -> Ints:
     """One number for each unordered pair."""
-    return np.minimum(left, right) << 32 | np.maximum(left, right)
+    codes: Ints = np.minimum(left, right) << 32 | np.maximum(left, right)
+    return codes
 
 
 def pairs_of(codes: Ints) -> tuple[Ints, Ints]:

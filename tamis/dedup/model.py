@@ -8,9 +8,9 @@ import numpy as np
 
 from tamis.arrays import Bools, Ints
 from tamis.dedup.candidates import Effort
-from tamis.dedup.comparing import Clash, Level
 from tamis.dedup.differences import mark_bookkeeping
 from tamis.dedup.effort import least_effort
+from tamis.dedup.evidence import Clash, Level
 from tamis.dedup.kinds import Kind
 from tamis.dedup.learning import learn_weights
 from tamis.dedup.profile import FieldProfile, Profile, describe
@@ -137,7 +137,7 @@ class DedupModel:
             taught=np.array(stored["taught"]),
         )
         effort, warnings = Effort(*document["effort"]), tuple(document["warnings"])
-        return cls(**document | {"profile": profile, "weights": weights, "effort": effort, "warnings": warnings})
+        return cls(document["records"], profile, weights, document["merge_at"], document["review_at"], effort, warnings)
 
 
 def _as_configured(decisive: Bools, profile: Profile, settings: DedupSettings) -> Bools:
@@ -150,7 +150,7 @@ def _as_configured(decisive: Bools, profile: Profile, settings: DedupSettings) -
 
 def _warnings(profile: Profile, settings: DedupSettings, known: list[str]) -> Iterator[str]:
     for name in sorted({*settings.fields, *settings.merge_if_same, *settings.never_if_different} - set(known)):
-        yield f"[dedup] names the field {name!r}, which no record has, so that setting does nothing. Check its spelling."
+        yield f"[dedup] names the field {name!r}, which no record has, so nothing comes of it. Check its spelling."
     for field in profile:
         if field.bookkeeping:
             yield (

@@ -51,4 +51,4 @@ def _relatives(kind: Kind) -> Floats:
     if kind in _NAMES:
         return np.array(_NAMESAKES)
     shared = _SHARED_BY_RELATIVES.get(kind, _RARELY_SHARED)
-    return shared * np.array(_DUPLICATES[kind]) + (1 - shared) * STRANGERS
+    return np.average([_DUPLICATES[kind], STRANGERS], axis=0, weights=[shared, 1 - shared])

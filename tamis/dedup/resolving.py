@@ -12,7 +12,7 @@ import numpy as np
 from tamis.arrays import Array, Bools, Floats, Ints, in_slices
 from tamis.dedup import scoring
 from tamis.dedup.decisions import Decisions
-from tamis.dedup.entities import Entities, distinct
+from tamis.dedup.entities import Entities, among, distinct
 from tamis.dedup.judging import Judge
 from tamis.dedup.linking import Bond, Links, Rules, bridges, group, pair_codes, pairs_of, pairs_within
 from tamis.dedup.store import SLICE, Store
@@ -62,7 +62,7 @@ class Resolver:
     def _score(self, codes: Ints) -> int:
         """Score the pairs that are not scored yet, and say how many those were."""
         codes = distinct(codes)
-        codes = codes[~_among(codes, self._codes)]
+        codes = codes[~among(codes, self._codes)]
         if len(codes):
             scored = list(in_slices(lambda part: self._weigh(codes[part]), len(codes), SLICE))
             order = np.argsort(np.concatenate([self._codes, codes]), kind="stable")
@@ -80,7 +80,7 @@ class Resolver:
         plausible = (scoring.sigmoid(self._odds) >= self._model.review_at) | (self._bonds == Bond.RULED)
         answered, same = self._decisions.about(asked)
         near = distinct(np.concatenate(pairs_of(np.concatenate([self._codes[plausible], answered[same]]))))
-        neighbours = entities.around(near[~_among(near, asked)])
+        neighbours = entities.around(near[~among(near, asked)])
         members, sizes = entities.members(neighbours), entities.sizes(neighbours)
         rows = distinct(np.concatenate([asked, members]))
         self._score(
@@ -99,7 +99,7 @@ class Resolver:
         yes = np.where(bonds[places] == Bond.HELD, Bond.EXCUSED, Bond.CONFIRMED)
         bonds[places] = np.where(same, yes, Bond.BARRED)
         scores[bonds == Bond.BARRED], scores[bonds > Bond.BARRED] = 0.0, 1.0
-        links = Links(left, right, scores, bonds).where(_among(left, rows) & _among(right, rows))
+        links = Links(left, right, scores, bonds).where(among(left, rows) & among(right, rows))
         kept = Links(*pairs_of(fixed), np.zeros(len(fixed)), np.full(len(fixed), Bond.FIXED, np.int8))
         left, right, scores, bonds = (np.concatenate(pair) for pair in zip(links, kept, strict=True))
         return Links(np.searchsorted(rows, left), np.searchsorted(rows, right), scores, bonds)
@@ -111,8 +111,8 @@ class Resolver:
         that differ on average would teach that good scores are not to be trusted.
         """
         codes = pair_codes(groups[between.left], groups[between.right])
-        hopeful = _among(codes, distinct(codes[between.scores >= self._model.review_at]))
-        between = between.where(hopeful & ~_among(codes, distinct(codes[between.bonds == Bond.BARRED])))
+        hopeful = among(codes, distinct(codes[between.scores >= self._model.review_at]))
+        between = between.where(hopeful & ~among(codes, distinct(codes[between.bonds == Bond.BARRED])))
         couple = np.unique(pair_codes(groups[between.left], groups[between.right]), return_inverse=True)[1]
         mean = (np.bincount(couple, between.scores) / np.maximum(1, np.bincount(couple)))[couple]
         held = (between.bonds == Bond.HELD) & (between.scores >= self._model.merge_at)
@@ -135,10 +135,3 @@ def _incompatible(ours: Ints, theirs: Ints, groups: Ints, rules: Rules) -> Bools
     differing = (values[ours] != values[theirs]) & (values[ours] != 0) & (values[theirs] != 0)
     broken: Bools = (sources[ours] & sources[theirs] != 0) | differing.any(axis=1)
     return broken
-
-
-def _among(numbers: Ints, ordered: Ints) -> Bools:
-    if not len(ordered):
-        return np.zeros(len(numbers), bool)
-    found: Bools = ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers
-    return found

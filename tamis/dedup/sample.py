@@ -6,8 +6,8 @@ import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.dedup.candidates import Effort
-from tamis.dedup.comparing import Evidence
 from tamis.dedup.entities import distinct
+from tamis.dedup.evidence import Evidence
 from tamis.dedup.linking import pair_codes, pairs_of
 from tamis.dedup.profile import spread
 from tamis.dedup.store import Store
@@ -15,7 +15,7 @@ from tamis.dedup.store import Store
 _RECORDS = 5000
 _RANDOM_PAIRS = 8000
 _MOST_ANSWERS = 5000
-WIDE = Effort(postings=1500, candidates=16, floor=0.15)
+WIDE = Effort(postings=1500, candidates=16, floor=0.15, overlap=0.0)
 
 
 @dataclass(frozen=True)

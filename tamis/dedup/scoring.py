@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints
-from tamis.dedup.comparing import Evidence, Level
+from tamis.dedup.evidence import Evidence, Level
 
 UNSEEN = 300
 """A table is taken for a sample of one this much larger, so that nothing looks common in a table of three rows."""
@@ -161,7 +161,7 @@ def races(left: Ints, right: Ints, sources: Array) -> Ints:
 
 
 def sigmoid(odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(odds, -40, 40)))
+    return np.reciprocal(1 + np.exp(-np.clip(odds, -40, 40)), dtype=np.float64)
 
 
 def _cells(evidence: Evidence) -> Ints:

@@ -59,7 +59,7 @@ class Standings:
         self._find_matches(outcome, before, after)
         self._place_questions(outcome, before, after, asked)
         self._rows.values[outcome.rows] = after
-        return outcome.rows[before != after]
+        return outcome.rows[np.flatnonzero(before != after)]
 
     def _find_matches(self, outcome: Outcome, before: Array, after: Array) -> None:
         """Every member but the oldest is a duplicate, of the member it is most like."""
@@ -93,4 +93,6 @@ class Standings:
 def _priority(doubt: Array) -> Array:
     """Questions near even odds teach most, but the first few must span the range, so the order is shaken evenly."""
     shake = (doubt * 1e4 * _GOLDEN_RATIO) % 1
-    return (np.where(doubt < 0.5, 1 - 0.1 * (1 - 2 * doubt), 1 - 0.3 * (2 * doubt - 1)) * (0.5 + shake / 2)).round(4)
+    nearness = np.where(doubt < 0.5, 1 - 0.1 * (1 - 2 * doubt), 1 - 0.3 * (2 * doubt - 1))
+    priority: Array = (nearness * (0.5 + shake / 2)).round(4)
+    return priority

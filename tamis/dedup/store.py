@@ -4,10 +4,14 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Array, Bools, Growing, Ints, in_slices
-from tamis.dedup.candidates import Effort, Index, Scope
-from tamis.dedup.comparing import Evidence, compare
+from tamis.dedup.candidates import Effort, Scope, search
+from tamis.dedup.comparing import compare
 from tamis.dedup.corpus import Corpus, Text
+from tamis.dedup.evidence import Evidence
+from tamis.dedup.index import Index
+from tamis.dedup.keys import hash_values
 from tamis.dedup.profile import Profile, grouping_passes, guide_for
+from tamis.dedup.reading import blank_sheet
 from tamis.dedup.settings import DedupSettings
 
 SLICE = 8192
@@ -28,7 +32,7 @@ class Store:
 
     @property
     def scope(self) -> Scope:
-        return Scope(self._alive.values, self._partitions.values, self._sources.values)
+        return Scope(self.corpus.text, self._alive.values, self._partitions.values, self._sources.values)
 
     @property
     def alive(self) -> Bools:
@@ -50,7 +54,7 @@ class Store:
         self.alive[rows] = False
         self.live -= len(rows)
         if self._index:
-            self._index.forget(self.corpus.text, rows, self.scope)
+            self._index.forget(self.corpus.text, rows, self._partitions.values)
 
     def prepare(self, profile: Profile) -> None:
         """Bring the index up to date. It is built anew only when records must be read differently, or it is full."""
@@ -61,11 +65,11 @@ class Store:
             self._index, self._indexed_as = None, reading
             guide = guide_for(profile, self.corpus, self.settings)
             self._index = Index(guide, grouping_passes(profile, self.live), self.live)
-        self._index.extend(self.corpus.text, self.scope)
+        self._index.extend(self.corpus.text, self.alive, self._partitions.values)
 
     def search(self, rows: Ints, effort: Effort) -> tuple[Ints, Ints, int]:
         scope = self.scope
-        return self.index.search(self.corpus.text, rows, scope, scope, effort)
+        return search(self.index, rows, scope, scope, effort)
 
     def compare(self, left: Ints, right: Ints, ours: Text | None = None) -> Evidence:
         """The evidence on pairs of stored rows, or on rows of `ours` against stored ones."""
@@ -81,15 +85,20 @@ class Store:
         """The candidates of one record that is not stored."""
         unknown = len(self._partition_numbers)
         own = Scope(
+            record,
             np.ones(1, bool),
             np.array([self._partition_numbers.get(partition, unknown) + 1 if partition else 0], np.int32),
             np.array([self._source_numbers.get(source or "", -1)], np.int32),
         )
-        return self.index.search(record, np.zeros(1, np.int64), own, self.scope, effort)[1]
+        return search(self.index, np.zeros(1, np.int64), own, self.scope, effort)[1]
 
     def values(self, rows: Ints, chosen: Bools) -> Array:
         """The hashes of some compared fields' values, with 0 for a blank."""
-        return self.index.values(self.corpus.text, rows, chosen) if chosen.any() else np.zeros((len(rows), 0), np.int64)
+        if not chosen.any():
+            return np.zeros((len(rows), 0), np.int64)
+        guide, hashes = self.index.guide, np.empty((len(rows), len(chosen)), np.int64)
+        hash_values(self.corpus.text, rows, guide, blank_sheet(guide), hashes)
+        return np.ascontiguousarray(hashes[:, chosen])
 
 
 def _numbered(labels: pl.Series | None, numbers: dict[str, int], count: int) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tamis.arrays import Bools, Floats
 from tamis.dedup import scoring
-from tamis.dedup.comparing import Clash, Evidence
+from tamis.dedup.evidence import Clash, Evidence
 from tamis.dedup.sample import Sample
 from tamis.dedup.scoring import Weights
 
@@ -63,7 +63,7 @@ def teach(sample: Sample, weights: Weights) -> Taught:
 def calibrate(sample: Sample, weights: Weights, wanted: float) -> Calibration:
     """The lowest thresholds at which the answered pairs give the wanted precision, and any real hope of a match."""
     scores = chances(sample, weights)
-    held = scoring.objections(sample.evidence, weights).any(axis=1)
+    held = np.count_nonzero(scoring.objections(sample.evidence, weights), axis=1) > 0
     labelled, same, free = scores[sample.answered], sample.answers, ~held[sample.answered]
     cuts = np.unique(np.append(labelled[free & same], 1.0))
     right = _at_least(labelled[free & same], cuts)

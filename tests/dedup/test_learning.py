@@ -1,0 +1,127 @@
+"""What is learned from a table and from answers."""
+
+import json
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tamis import generate
+from tamis.dedup import DedupModel, Deduplicator, DedupSettings
+from tests.dedup.tables import entities, precision_and_recall, resolved
+
+ROWS = range(3000)
+
+
+@pytest.fixture(scope="module")
+def customers():
+    table = generate.records(len(ROWS), seed=2)
+    return table.drop("id", "entity"), table["entity"].to_list()
+
+
+def test_duplicates_are_found_among_households(customers):
+    fields, truth = customers
+    precision, recall = precision_and_recall(truth, entities(resolved(fields), ROWS))
+    assert precision >= 0.98
+    assert recall >= 0.95
+
+
+def test_a_table_without_duplicates_has_next_to_none():
+    fields = generate.records(len(ROWS), duplicates=0, seed=2).drop("id", "entity")
+    assert len(set(entities(resolved(fields), ROWS))) >= 0.999 * len(ROWS)
+
+
+def test_kinds_come_from_the_values_and_not_the_names(customers):
+    fields = customers[0].select(a="email", b="phone", c="birth_date", d="street", e="postcode", f="last_name")
+    kinds = [field.kind for field in resolved(fields).model.fields]
+    assert kinds == ["email", "phone", "date", "address", "code", "person"]
+
+
+def test_the_order_of_the_columns_changes_nothing(customers):
+    fields, _ = customers
+    assert entities(resolved(fields.select(fields.columns[::-1])), ROWS) == entities(resolved(fields), ROWS)
+
+
+def test_a_placeholder_is_recognised_by_its_frequency(customers):
+    fields = customers[0].with_columns(
+        phone=pl.when(pl.int_range(len(ROWS)) % 9 == 0).then(pl.lit("312-555-0147")).otherwise("phone")
+    )
+    assert {field.name: field.placeholders for field in resolved(fields).model.fields}["phone"] == ("312 555 0147",)
+
+
+def test_columns_that_always_differ_are_set_aside(customers):
+    fields, truth = customers
+    rng, words = random.Random(0), fields["last_name"].drop_nulls().to_list()
+    noisy = fields.with_columns(
+        number=pl.Series([f"C{100_000 + row}" for row in ROWS]),
+        created=pl.Series(
+            [f"20{rng.randint(10, 25)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}T09:15:00Z" for _ in ROWS]
+        ),
+        notes=pl.Series([" ".join(rng.choices(words, k=12)) for _ in ROWS]),
+    )
+    engine = resolved(noisy)
+    assert {field.name for field in engine.model.fields if not field.weight} == {"number", "created", "notes"}
+    assert min(precision_and_recall(truth, entities(engine, ROWS))) >= 0.95
+
+
+def test_sizes_stay_apart_however_many_products_have_them(customers):
+    rng, words = random.Random(0), sorted(set(customers[0]["last_name"].drop_nulls()))
+    products = [(rng.choice(words), f"{word} Jacket", f"{rng.randint(20, 200)}.99") for word in words[:200]]
+    rows = [(brand, f"{name} {size}", price) for brand, name, price in products for size in ("S", "M", "L", "XL")]
+    engine = resolved(pl.DataFrame(rows, schema=["brand", "title", "price"], orient="row"))
+    assert len(set(entities(engine, range(len(rows))))) == len(rows)
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_answers_move_the_weights_and_both_thresholds(customers, same):
+    engine = resolved(customers[0].select("first_name", "last_name", "city"))
+    before, standings = engine.model, engine.standings(np.array(ROWS)).with_row_index()
+    for row, candidate in (
+        standings.filter(pl.col("candidate") >= 0, pl.col("doubt") < 0.5).select("index", "candidate").head(30).rows()
+    ):
+        engine.decide(row, candidate, same)
+    after = engine.learn()
+    assert after.weights.taught.any()
+    assert (after.merge_at < before.merge_at) == (after.review_at < before.review_at) == same
+
+
+def test_a_stricter_calibration_has_a_higher_threshold_and_keeps_its_promise(customers):
+    fields, truth = customers
+    engine = resolved(fields.select("first_name", "last_name", "city"))
+    standings = engine.standings(np.array(ROWS))
+    others = np.maximum(standings["match"], standings["candidate"]).to_numpy()
+    rows = np.flatnonzero(others >= 0)
+    same = np.array(truth)[rows] == np.array(truth)[others[rows]]
+    lax, strict = (engine.calibrate(rows, others[rows], same, precision) for precision in (0.5, 0.9))
+    assert lax.merge_at < strict.merge_at
+    assert lax.recall > strict.recall
+    assert strict.precision >= 0.9
+    assert strict.review_at <= strict.merge_at
+
+
+def test_a_saved_model_gives_the_same_standings(customers):
+    fields, _ = customers
+    first = resolved(fields)
+    second = Deduplicator(DedupSettings(), model=DedupModel.from_json(json.loads(json.dumps(first.model.to_json()))))
+    rows = second.add(fields)
+    second.resolve()
+    assert second.standings(rows).equals(first.standings(rows))
+
+
+def test_a_stream_in_small_batches_comes_to_the_quality_of_the_file(customers):
+    fields, truth = customers
+    engine = Deduplicator(DedupSettings())
+    for batch in fields.iter_slices(100):
+        engine.add(batch)
+        engine.resolve()
+    engine.learn()
+    for rows in np.array_split(np.array(ROWS), 6):
+        engine.revisit(rows)
+        engine.resolve()
+    expected = precision_and_recall(truth, entities(resolved(fields), ROWS))
+    assert precision_and_recall(truth, entities(engine, ROWS)) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_setting_for_a_field_that_no_record_has_is_warned_of(customers):
+    assert "'tax_id'" in resolved(customers[0].head(5), merge_if_same=["tax_id"]).model.warnings[0]

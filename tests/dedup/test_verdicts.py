@@ -1,0 +1,152 @@
+"""What merges, what stays apart and what is asked, with nothing learned yet and among many other records."""
+
+import polars as pl
+import pytest
+
+from tamis import generate
+from tests.dedup.tables import entities, letters, questions, resolved, table
+
+CUSTOMER = "first_name | last_name | email | phone | street | city | postcode | birth_date\n"
+CUSTOMERS = {
+    "blanks are no evidence": ("abc", "Odile|Varnum||||||\n|||||||\n|||||||"),
+    "null markers are blanks": ("ab", "Odile|Varnum|n/a|NULL|unknown|-||NaN\nOtto|Varnam|n/a|NULL|unknown|-||NaN"),
+    "fillers are no evidence": (
+        "ab",
+        """Ulf|Varnum|noemail@example.com|000-000-0000||Ely||01/01/1900
+        Ulla|Farnum|noemail@example.com|000-000-0000||Ely||01/01/1900""",
+    ),
+    "formats differ": (
+        "aaa",
+        """Odile|Varnum||+1 (415) 555-0172|9 Tannery Road|Ely||1979-08-21
+        ODILE|VARNUM||415.555.0172|9 Tannery Rd.|Ely||21 Aug 1979
+        Dr. Odile|Varnum||4155550172|9 tannery road|ELY||21/08/1979""",
+    ),
+    "names change columns": (
+        "aa",
+        """Odile|Varnum||415-555-0172|9 Tannery Road|Ely||1979-08-21
+        Varnum|Odile||415-555-0172|9 Tannery Road|Ely||1979-08-21""",
+    ),
+    "a sibling's names change columns": (
+        "ab",
+        """Odile|Varnum||415-555-0172|9 Tannery Road|Ely||
+        Varnum|Bertram||415-555-0172|9 Tannery Road|Ely||""",
+    ),
+    "a nickname": (
+        "aa",
+        """Robert|Varnum|rv@example.org||9 Tannery Road|Ely||
+        Bob|Varnum|rv@example.org||9 Tannery Road|Ely||""",
+    ),
+    "twins": (
+        "ab",
+        """Odile|Varnum||415-555-0172|9 Tannery Road|Ely||2011-02-17
+        Bertram|Varnum||415-555-0172|9 Tannery Road|Ely||2011-02-17""",
+    ),
+    "a mother and daughter of one name": (
+        "ab",
+        """Odile|Varnum||415-555-0172|9 Tannery Road|Ely||1952-10-04
+        Odile|Varnum||415-555-0172|9 Tannery Road|Ely||1979-08-21""",
+    ),
+    "a name alone between two namesakes": (
+        "abc",
+        """Odile|Varnum|odile@example.org|415-555-0172|9 Tannery Road|Ely||1979-08-21
+        Odile|Varnum|ov52@example.net|212-555-0118|310 Ferry Lane|Hove||1952-10-04
+        Odile|Varnum||||||""",
+    ),
+}
+OTHERS = {
+    "sizes": ("aba", "item\nFellway Rain Jacket Navy M\nFellway Rain Jacket Navy XL\nfellway rain jacket, navy, m"),
+    "model numbers": (
+        "aba",
+        """item
+        Voltix Cordless Drill VX-1800
+        Voltix Cordless Drill VX-1850
+        Voltix cordless drill VX1800""",
+    ),
+    "flats": ("aba", "address\nFlat 2, 18 Corn Street\nFlat 3, 18 Corn Street\nFlat 2, 18 Corn St."),
+    "branches": (
+        "aba",
+        """name|address
+        Kettle Cafe Ltd|10 High Street
+        Kettle Cafe Ltd|402 Canal Road
+        Kettle Cafe|10 High St""",
+    ),
+    "word order in Greek": ("aab", "όνομα|οδός\nΕλένη Βλάχου|Αιόλου 12\nΒΛΑΧΟΥ ΕΛΕΝΗ|Αιόλου 12\nΝίκος Ράπτης|Ερμού 40"),
+    "ideographs": (
+        "aab",
+        "社名|住所\n北風電機株式会社|大阪市北区4番\n北風電機 株式会社|大阪市北区４番\n南星食品|福岡市博多区19番",
+    ),
+    "a random key in every row": (
+        "aa",
+        """name|email|key
+        Odile Varnum|odile@example.org|3f2b8c1e-77aa-4d0e-9b1c-5e6f7a8b9c0d
+        Odile Varnum|odile@example.org|a9d04e57-1c3b-4f62-8e95-0b7c6d2a4f18""",
+    ),
+    "long values that differ only at the end": (
+        "aba",
+        "text\n" + "\n".join("lorem ipsum " * 50 + end for end in ("7", "8", "7")),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", [*CUSTOMERS, *OTHERS])
+def test_from_the_first_row_in_either_order(name):
+    expected, text = OTHERS.get(name) or (CUSTOMERS[name][0], CUSTOMER + CUSTOMERS[name][1])
+    fields = table(text)
+    rows = list(range(fields.height))
+    assert letters(entities(resolved(fields), rows)) == expected
+    assert letters(entities(resolved(fields.reverse()), rows[::-1])) == expected
+
+
+@pytest.mark.parametrize("name", CUSTOMERS)
+def test_among_other_customers(name):
+    expected, text = CUSTOMERS[name]
+    fields = pl.concat([table(CUSTOMER + text), generate.records(1500, seed=4).drop("id", "entity")])
+    assert letters(entities(resolved(fields), range(len(expected)))) == expected
+
+
+def test_a_record_that_fits_both_father_and_son_joins_neither_and_is_asked_about():
+    engine = resolved(
+        table("""name | phone | street
+        Anton Rell Sr | 415-555-0172 | 9 Tannery Road
+        Anton Rell Jr | 415-555-0172 | 9 Tannery Road
+        Anton Rell    | 415-555-0172 | 9 Tannery Road""")
+    )
+    assert letters(entities(engine, [0, 1, 2])) == "abc"
+    assert any(2 in pair for pair in questions(engine, [0, 1, 2]))
+
+
+def test_rules_merge_and_part_whatever_the_score():
+    fields = table("""name | city | tax
+        Harbour Lights Ltd | Ely | 5501
+        Zenith Marine | Hove | 5501
+        Copper Kettle Ltd | Bath | 7702
+        Copper Kettle Ltd | Bath |
+        Copper Kettle Ltd | Bath | 7703""")
+    engine = resolved(fields, merge_if_same=["tax"], never_if_different=["tax"])
+    found = entities(engine, range(5))
+    assert found[0] == found[1]
+    assert found[2] != found[4]
+    assert frozenset((2, 4)) not in questions(engine, range(5))
+
+
+def test_a_field_made_decisive_holds_back_even_a_phone():
+    fields = table(
+        "name|email|phone\nOdile Varnum|ov@example.org|415-555-0172\nOdile Varnum|ov@example.org|212-555-0990"
+    )
+    assert letters(entities(resolved(fields), [0, 1])) == "aa"
+    engine = resolved(fields, fields={"phone": {"decisive": True}})
+    assert questions(engine, [0, 1]) == {frozenset((0, 1))}
+
+
+def test_one_source_never_holds_a_thing_twice():
+    fields = table(
+        "item\nVoltix Cordless Drill VX-1800\nVoltix Cordless Drill VX-1800 kit\nVoltix Cordless Drill VX-1800"
+    )
+    assert letters(entities(resolved(fields, sources=["shop", "shop", "depot"]), range(3))) == "aba"
+
+
+def test_very_many_identical_records_are_one_entity_and_the_cap_is_reported():
+    engine = resolved(table("name|city\nOdile Varnum|Ely"))
+    engine.add(table("name|city\nOdile Varnum|Ely").sample(4000, with_replacement=True))
+    assert engine.resolve().cut_short > 0
+    assert set(entities(engine, range(4001))) == {0}
