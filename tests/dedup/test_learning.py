@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from tamis import generate
-from tamis.dedup import DedupModel, Deduplicator, DedupSettings
+from tamis.dedup import Deduplicator, DedupModel, DedupSettings
 from tests.dedup.tables import entities, precision_and_recall, resolved
 
 ROWS = range(3000)
