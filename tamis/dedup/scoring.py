@@ -161,7 +161,8 @@ def races(left: Ints, right: Ints, sources: Array) -> Ints:
 
 
 def sigmoid(odds: Floats) -> Floats:
-    return np.reciprocal(1 + np.exp(-np.clip(odds, -40, 40)), dtype=np.float64)
+    chances: Floats = 1 / (1 + np.exp(-np.clip(odds, -40, 40)))
+    return chances
 
 
 def _cells(evidence: Evidence) -> Ints:
