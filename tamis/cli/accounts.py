@@ -1,6 +1,5 @@
 """Explanations, profiles and calibrations, worded for a terminal."""
 
-
 from tamis import nested
 from tamis.cli.printing import columns, counted
 from tamis.dedup import Calibration

@@ -110,7 +110,10 @@ def _doubts(session: Session, tables: Tables, columns: Sequence[str], decisions:
             f'"{config.id or "id"}". If that field does not identify a record, name one that does with --id.'
         )
     if tally.unplaced:
-        doubts.append(f"{tally.unplaced:,} of the records have no usable point in {', '.join(config.points.fields)}.")
+        doubts.append(
+            f"{tally.unplaced:,} of the records have no usable point in {', '.join(config.points.fields)}. "
+            "Look at those with an empty _cluster: each coordinate must be a plain number."
+        )
     pairs = [decision.pair for decision in decisions if decision.kind == "duplicate"]
     if ledger is not None and (strays := sum(bool((ledger.find(pair) < 0).any()) for pair in pairs)):
         doubts.append(
@@ -119,7 +122,7 @@ def _doubts(session: Session, tables: Tables, columns: Sequence[str], decisions:
         )
     stages: dict[str, StageName] = {"duplicate": "dedup", "value": "values"}
     if idle := sum(not config.runs(stages[decision.kind]) for decision in decisions):
-        doubts.append(f"{idle:,} of the decisions are for a stage that did not run, and changed nothing.")
+        doubts.append(f"{idle:,} of the decisions are for a stage that did not run. Add it to --stages to follow them.")
     return doubts + _unknown_fields(config, columns)
 
 
