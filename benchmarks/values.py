@@ -84,7 +84,10 @@ def with_string_grouper(source: str) -> dict[str, float]:
 def scores(table: pl.DataFrame, result: pl.Series) -> dict[str, float]:
     changed, wrong = result != table["written"], table["right"] != table["written"]
     mended = int((changed & (result == table["right"])).sum())
-    return {"precision": mended / max(1, int(changed.sum())), "F1": 2 * mended / int(changed.sum() + wrong.sum())}
+    return {
+        "precision": mended / max(1, int(changed.sum())),
+        "F1": 2 * mended / (int(changed.sum()) + int(wrong.sum())),
+    }
 
 
 def customers(rows: int) -> dict[str, int]:

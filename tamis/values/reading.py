@@ -23,6 +23,7 @@ _MARKS = re.compile(
     r"|(?<=\w)[-−*]+(?=$|\))"  # The sign of a grade or a blood group.
 )
 _DOTTED = re.compile(r"(\w{2,})\.")
+_HONOUR = re.compile(r"[ ,](ph\.? ?d|esq)\.?$", re.IGNORECASE)
 _LONGEST_PLACE = 4
 _REGIONS = lexicon.REGIONS - {"ab", "nv", "sa"}  # In capitals these are more often legal forms.
 _COMPASS = {"n": "north", "s": "south", "e": "east", "w": "west"}
@@ -64,7 +65,7 @@ class Reader:
         self._own = {"".join(words(short)): words(full) for short, full in settings.abbreviations.items()}
         self._full_forms = {short: [full] for short, full in lexicon.ABBREVIATIONS.items()} | self._own
         self._short_forms = frozenset(self._full_forms)
-        self._telling = self._titles | lexicon.LEGAL_FORMS | _REGIONS
+        self._telling = self._titles | lexicon.LEGAL_FORMS | _REGIONS | {"phd", "esq"}
 
     def read(self, value: str) -> Reading:
         parts = words(value)
@@ -78,15 +79,18 @@ class Reader:
             core = self._written_out(parts)
             return Reading(written, core, " ".join(core))
         clipped = tuple(_DOTTED.findall(fold(value)))
+        honours: tuple[str, ...] = ()
+        if (match := _HONOUR.search(value)) and len(name := words(value[: match.start()])) > 1:
+            value, parts, honours = value[: match.start()], name, ("".join(words(match[0])),)
         parts = self._join_letters(parts)
-        title = self._title(parts, clipped)
+        title = self._title(parts)
         parts, legal_form, place = self._cut_ending(value, parts[len(title) :])
         first = words(value.partition(",")[2]) if value.count(",") == 1 and not (legal_form or place) else []
         is_turned = 0 < len(first) < len(parts) and first[-1] not in lexicon.GENERATIONS
         if is_turned:
             parts = parts[-len(first) :] + parts[: -len(first)]
         core = self._written_out(parts)
-        return Reading(written, core, " ".join(core), title, legal_form, place, is_turned, clipped)
+        return Reading(written, core, " ".join(core), title + honours, legal_form, place, is_turned, clipped)
 
     def _written_out(self, parts: list[str]) -> tuple[str, ...]:
         if len(parts) > 3 and parts[1] in _COMPASS and parts[0].isdigit():
@@ -108,7 +112,7 @@ class Reader:
                     return [*parts[:start], joined, *self._join_letters(parts[end:])]
         return parts
 
-    def _title(self, parts: list[str], clipped: tuple[str, ...]) -> tuple[str, ...]:
+    def _title(self, parts: list[str]) -> tuple[str, ...]:
         """The leading titles. At least two words must be left: "Dr Pepper" is not a Pepper."""
         count = 0
         while count < len(parts) - 2 and parts[count] in self._titles:

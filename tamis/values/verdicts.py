@@ -42,7 +42,10 @@ class Judge:
         self._testimony = context.hear(name, spellings.numbers, self.links)
         # The records that hold one initial may be different people, so they are not averaged.
         self._mean, highest = self._testimony.mean(len(self.links)), self._testimony.highest(len(self.links))
-        self.mixture = Mixture(spellings, self.links, np.where(self.links.has_initial, highest, self._mean))
+        support = np.where(self.links.has_initial, highest, self._mean)
+        # Where a known value sets a spelling's count aside, the count still leaves some doubt.
+        doubt = np.log(np.maximum(spellings.totals / spellings.to_explain, 1))[self.links.spellings]
+        self.mixture = Mixture(spellings, self.links, support - doubt)
         self._chances: list[float] = self.mixture.as_slip.tolist()
         self._centres = [spellings.values[centre] for centre in self.links.centres.tolist()]
 

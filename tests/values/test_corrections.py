@@ -12,6 +12,7 @@ from tests.values.cleaning import clean, column, corrections, drawn, learn, mist
         ("Licenciado Carlos Rodríguez", "Carlos Rodríguez"),
         ("García, Julio", "Julio García"),
         ("Sr. Tomás Ferreiro", "Tomás Ferreiro"),
+        ("Tomás Ferreiro, Ph.D.", "Tomás Ferreiro"),
         ("Ferreiro Tomás", "Tomás Ferreiro"),
         ("Wolverhamtpon", "Wolverhampton"),
         ("Wolverhamton", "Wolverhampton"),

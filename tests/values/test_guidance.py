@@ -28,6 +28,12 @@ def test_a_known_value_draws_its_variants_even_if_it_is_rarer_or_never_seen():
     }
 
 
+def test_a_short_right_value_missing_from_the_list_is_asked_about_rather_than_changed():
+    model = learn(column({"Gambia": 9, "Zambia": 2}), known={"value": ["Zambia"]})
+    assert corrections(model, column({"Gambia": 1})) == {}
+    assert [question.value for question in model.questions] == ["Gambia"]
+
+
 def test_known_and_protected_values_never_change():
     assert clean(TYPO, known={"value": ["Trondhiem", "Trondheim"]}) == {}
     assert clean(TYPO, protected={"value": ["Trondhiem"]}) == {}
