@@ -26,7 +26,8 @@ def report(browser, folder, width=1200):
 def test_the_report_shows_every_part_of_a_run_on_any_screen(browser, tmp_path):
     places = pl.concat(points(600, clusters=3)).select("x", "y")
     rows = records(600, seed=3).drop("entity").hstack(places).to_dicts()
-    outcome = clean(rows, tmp_path, points={"fields": ["x", "y"]}, dedup={"merge_at": 0.8, "review_at": 0.25})
+    dedup = {"merge_at": 0.8, "review_at": 0.25, "fields": {"x": {"weight": 0}, "y": {"weight": 0}}}
+    outcome = clean(rows, tmp_path, points={"fields": ["x", "y"]}, dedup=dedup)
     counts, commonest = outcome.counts, outcome.changes.row(0, named=True)
 
     with report(browser, tmp_path, width=360) as page:

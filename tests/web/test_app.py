@@ -1,13 +1,15 @@
 import gzip
 import re
+from pathlib import Path
 
 import jsonschema
 import pytest
 
 from tamis.files.review import FolderBackend
 from tamis.web.exchange import MAX_BODY_BYTES
-from tests.web.harness import clean, people, serving
+from tests.web.harness import clean, people, serving, table
 
+ROOT = Path(__file__).parents[2]
 PEOPLE = {row["id"]: row for row in people()}
 
 
@@ -25,11 +27,13 @@ def test_a_check_finds_a_known_record_says_why_and_stores_nothing(reader):
     assert reader("/api/overview") == before
 
 
-def test_a_check_suggests_corrections(tmp_path):
-    clean(people(), tmp_path)
+def test_the_manuals_check_finds_its_match_and_suggests_a_correction(tmp_path):
+    [body] = re.findall(r"/check -d '(.*)'", (ROOT / "docs" / "review.md").read_text("utf-8"))
+    clean(table(ROOT / "examples" / "customers.csv"), tmp_path)
     with serving(FolderBackend(tmp_path / "out")) as client:
-        changes = client("/check", {"plan": "STANDARD"})["changes"]
-    assert [(one["field"], one["original"], one["corrected"]) for one in changes] == [("plan", "STANDARD", "Standard")]
+        answer = client("/check", body.encode())
+    assert answer["matches"][0]["record"] in ("001", "006")
+    assert ("city", "Manchester") in [(one["field"], one["corrected"]) for one in answer["changes"]]
 
 
 def test_a_retired_id_leads_to_the_entity_that_took_its_records(server):

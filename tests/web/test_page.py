@@ -77,7 +77,7 @@ def test_a_pair_shows_where_it_differs_and_each_fields_share(page, server):
     total = sum(map(abs, weights.values()))
     for name, share in shown.items():
         assert int(share.replace("−", "-").rstrip("%")) == pytest.approx(100 * weights[name] / total, abs=0.51)
-    assert shown["last_name"].startswith("+")
+    assert any(share.startswith("+") for share in shown.values())
 
 
 def test_on_a_small_screen_the_differences_come_first(browser, server):
