@@ -72,9 +72,20 @@ def likely_header(rows: Sequence[Row]) -> Row:
     full = median_high(row.filled for row in rows if len(row.cells) == width)
     for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
         if not _is_title(row, rows[index + 1 : MAX_TITLE_ROWS + 2], full):
-            # One filled cell is a title beyond doubt. Two might be the header, so what follows must look like one.
-            return row if _could_be_names(row) else next((above for above in rows[:index] if above.filled > 1), row)
+            return _unless_a_record(row, rows[:index], rows[index + 1 : index + 2])
     return rows[0]
+
+
+def _unless_a_record(header: Row, above: Sequence[Row], below: Sequence[Row]) -> Row:
+    """A row above with two or more filled cells may be the real header, with some columns unnamed."""
+    rivals = [row for row in above if row.filled > 1]
+    if not rivals:
+        return header
+    if not _could_be_names(header):
+        return rivals[0]
+    last = rivals[-1]
+    heads_it = last.line == header.line - 1 and len(last.cells) == len(header.cells) and _could_be_names(last)
+    return last if heads_it and all(_could_be_names(row) for row in below) else header
 
 
 def _is_title(row: Row, below: Sequence[Row], full: int) -> bool:

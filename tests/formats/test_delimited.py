@@ -240,3 +240,8 @@ def test_the_mark_and_the_header_are_written_once(load, save, small_blocks):
 def test_a_value_outside_the_encoding_is_refused_not_replaced(load, save):
     with pytest.raises(TamisError, match="cannot be written in cp1252"):
         save(load("a\nx\n", encoding="cp1252"), pl.lit("名").alias("a"))
+
+
+@pytest.mark.parametrize("header", ["name,city,", "name,,city", "Customers\nname,city,"])
+def test_a_header_with_an_unnamed_column_is_not_a_title_above_records_of_words(load, header):
+    assert load(f"{header}\nNora,Leeds,x\nFelix,York,y\n").rows == [("Nora", "Leeds", "x"), ("Felix", "York", "y")]
