@@ -15,14 +15,16 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parent
 ENVIRONMENT = CHECKOUT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-EXTRAS = {"tamis": "", "pytest": "[test]"}  # Any other command gets the tools for development too.
+EXTRAS = ["", "[test]", "[test,lint]"]  # Each includes those before it.
+NEEDS = {"tamis": "", "pytest": "[test]"}  # Any other command gets them all.
 
 
 def install(extras: str) -> None:
     """Install the checkout, unless that was done since its dependencies last changed."""
     digest = hashlib.sha256((CHECKOUT / "pyproject.toml").read_bytes()).hexdigest()
-    receipt = ENVIRONMENT / f"installed{extras}"
-    if receipt.exists() and receipt.read_text() == digest:
+    receipt = ENVIRONMENT / "installed"
+    enough = [digest + more for more in EXTRAS[EXTRAS.index(extras) :]]
+    if receipt.exists() and receipt.read_text() in enough:
         return
     print(f"Installing Tamis{extras} into {ENVIRONMENT}. This takes a minute or two, once.", file=sys.stderr)
     if not shutil.which("pip", path=PROGRAMS):
@@ -30,15 +32,15 @@ def install(extras: str) -> None:
     pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--editable", f".{extras}"], cwd=CHECKOUT, stdout=sys.stderr):
         sys.exit("The installation failed; pip says why above.")
-    receipt.write_text(digest)
+    receipt.write_text(digest + extras)
 
 
-def main(command: list) -> None:
+def main(command: "list[str]") -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Tamis needs Python 3.11 or later.")
     if not command:
         sys.exit(__doc__)
-    install(EXTRAS.get(command[0], "[test,lint]"))
+    install(NEEDS.get(command[0], EXTRAS[-1]))
     os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ.get('PATH', '')}"
     program = shutil.which(command[0]) or sys.exit(f"There is no command called {command[0]}.")
     if os.name == "nt":
