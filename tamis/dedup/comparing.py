@@ -29,6 +29,10 @@ from tamis.dedup.reading import (
 from tamis.text.relevance import weigh_matches
 
 
+_ROUNDING = 0.999
+"""Fractions in this ratio may be one measurement, rounded or repeated."""
+
+
 def compare(
     ours: Text, left: Ints, theirs: Text, right: Ints, guide: Guide, counts: Frequencies, live: int
 ) -> Evidence:
@@ -110,13 +114,39 @@ def _weigh_words(words: Array, counts: Array, live: int) -> None:
 
 @inner
 def _compare_numbers(a: Sheet, x: Any, b: Sheet, y: Any) -> tuple[Level, Clash, float]:
-    """Unequal quantities always clash, though near ones, such as two shops' prices, say a little for a match."""
-    ours, theirs = a.words[x.first], b.words[y.first]
-    if not ours.role & theirs.role & DIGITS:
-        return Level.DIFFERENT, Clash.OUTRIGHT, 0.0
-    first, second = number_of(ours, a) + 0.5, number_of(theirs, b) + 0.5
-    ratio = min(first, second) / max(first, second)
+    """Unequal quantities clash, though near ones, such as two shops' prices, say a little for a match."""
+    if (
+        _in_thousands(a, x)
+        and _in_thousands(b, y)
+        and not edits(a.characters[x.start : x.end], b.characters[y.start : y.end])
+    ):
+        return Level.CONTAINED, Clash.NONE, 1.0
+    ours, theirs = _quantity(a, x), _quantity(b, y)
+    ratio = min(abs(ours), abs(theirs)) / max(abs(ours), abs(theirs)) if ours * theirs > 0 else 0.0
+    if ratio > _ROUNDING and x.last - x.first > 1 and y.last - y.first > 1:
+        return Level.CLOSE, Clash.SLIGHT, ratio
     return Level.SIMILAR if ratio > 0.8 else Level.DISTANT if ratio > 0.5 else Level.DIFFERENT, Clash.OUTRIGHT, ratio
+
+
+@inner
+def _in_thousands(sheet: Sheet, cell: Any) -> bool:
+    """Whether the digits are in one group, or end in a group of three."""
+    last = sheet.words[cell.last - 1]
+    return bool(cell.last - cell.first == 1 or last.end - last.start == 3)
+
+
+@inner
+def _quantity(sheet: Sheet, cell: Any) -> float:
+    """The first group of digits with the next as its fraction, or 0 where there are none."""
+    negative = sheet.characters[cell.start] == ord("-")
+    whole = cell.first + negative
+    if whole >= cell.last or not sheet.words[whole].role & DIGITS:
+        return 0.0
+    quantity = float(number_of(sheet.words[whole], sheet))
+    if whole + 1 < cell.last and sheet.words[whole + 1].role & DIGITS:
+        fraction = sheet.words[whole + 1]
+        quantity += number_of(fraction, sheet) / 10.0 ** min(18, fraction.end - fraction.start)
+    return -quantity if negative else quantity
 
 
 @inner

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats
+from tamis.arrays import Array, Bools, Floats
 from tamis.dedup.evidence import Clash, Level
 from tamis.dedup.kinds import Kind
 from tamis.dedup.profile import Profile
@@ -14,7 +14,7 @@ from tamis.dedup.settings import DedupSettings
 
 _OFTEN, _OFTEN_FOR_A_NAME, _ENOUGH_CLASHES = 0.01, 0.03, 4
 """A field is often wrong when this share of duplicates, and this many, clash in it. Twins raise the bar for names."""
-_VERY_OFTEN, _ENOUGH_VOUCHED = 0.15, 30
+_VERY_OFTEN, _ENOUGH_DUPLICATES, _ENOUGH_VOUCHED = 0.15, 15, 30
 _TOO_OFTEN = 0.5
 """Where more than this share of seeming duplicates clash, they are more likely a series: sizes, flats, branches."""
 _EXCUSABLE = (Clash.SLIGHT, Clash.SERIAL, Clash.OUTRIGHT)
@@ -46,16 +46,20 @@ def decisive_clashes(sample: Sample, same: Floats, told: Contest, profile: Profi
         # Twins and namesakes in one home look like duplicates with a wrong name or date, but share no identifier.
         excused &= when_vouched | ~can_vouch | _often(clashing, witnesses, _VERY_OFTEN)
         decisive[:, clash] = ~np.column_stack([excused, when_vouched])
-    decisive[_series(sample, witnesses, profile), Clash.SLIGHT :, 0] = True
-    decisive[:, :, 1] &= decisive[:, :, 0]
     decisive[:, Clash.SLIGHT] &= decisive[:, Clash.OUTRIGHT] & decisive[:, Clash.SERIAL]
+    series = _series(sample, witnesses, profile)
+    decisive[series, Clash.SLIGHT :, 0] = True
+    if any(field.kind == Kind.EMAIL for field in profile):  # People move, and keep their mailbox.
+        decisive[[field.kind == Kind.ADDRESS for field in profile], Clash.OUTRIGHT, 1] = False
+    else:  # A whole series may share a code.
+        decisive[series, Clash.SLIGHT :, 1] = True
+    decisive[:, :, 1] &= decisive[:, :, 0]
     return decisive
 
 
 def _often(clashing: Bools, witnesses: Floats, share: float | Floats) -> Bools:
-    often: Bools = (witnesses * clashing).sum(axis=0) >= np.maximum(
-        share * (witnesses.sum(axis=0) + 10), _ENOUGH_CLASHES
-    )
+    seen, wrong = witnesses.sum(axis=0), (witnesses * clashing).sum(axis=0)
+    often: Bools = (seen >= _ENOUGH_DUPLICATES) & (wrong >= np.maximum(share * seen, _ENOUGH_CLASHES))
     return often
 
 
@@ -69,8 +73,8 @@ def _series(sample: Sample, witnesses: Floats, profile: Profile) -> Bools:
         if sample.has_sources or (field.kind in _FIGURES and field.bits > _FINE_BITS):
             continue
         counts, clashes = witnesses[:, slot], sample.evidence.clashes[:, slot]
-        clashing = (counts > 0.5) & (clashes != Clash.NONE)
-        if clashing.sum() > _TOO_OFTEN * counts.sum():
+        clashing = (counts > 0.1) & (clashes != Clash.NONE)
+        if counts[clashing].sum() > _TOO_OFTEN * counts.sum():
             records = len(np.union1d(sample.left[clashing], sample.right[clashing]))
             numbered = field.kind in _FIGURES or (clashes[clashing] == Clash.SERIAL).mean() > 0.5
             series[slot] = numbered or clashing.sum() > 0.75 * records
@@ -78,7 +82,7 @@ def _series(sample: Sample, witnesses: Floats, profile: Profile) -> Bools:
 
 
 def mark_bookkeeping(profile: Profile, sample: Sample, settings: DedupSettings) -> Profile:
-    """Find the fields that seldom agree between records whose other words all do.
+    """Find the fields that agree little more than by chance between records whose other words all do.
 
     A date, number or code is judged on any such records. Free text may be what names the thing, like a song's title, so
     it is judged only where a name and a way to reach its bearer agree.
@@ -98,10 +102,17 @@ def mark_bookkeeping(profile: Profile, sample: Sample, settings: DedupSettings) 
     reached = agree(names | contacts) & alike[:, names].any(axis=1) & alike[:, contacts].any(axis=1)
     witnesses = reached | agree(names | contacts | of(Kind.TEXT))
     figures = of(*_FIGURES) & np.array([field.bits > _FINE_BITS for field in profile], bool)
-    seen = np.where(figures, compared[witnesses].sum(axis=0), compared[reached].sum(axis=0) * of(Kind.TEXT))
-    similar = compared & (levels <= np.where(of(Kind.DATE, Kind.CODE), Level.CONTAINED, Level.SIMILAR))
-    near = np.where(figures, similar[witnesses].sum(axis=0), similar[reached].sum(axis=0))
-    seldom = (seen >= max(_ENOUGH_WITNESSES, sample.records / 500)) & (near < _SELDOM * seen)
+    nearest = np.where(of(Kind.DATE, Kind.CODE), Level.CONTAINED, Level.SIMILAR)
+
+    def nearness(pairs: Array) -> tuple[Floats, Floats]:
+        """For each field, how many of these pairs have it, and the share of those in which it is similar."""
+        seen = (pairs != Level.MISSING).sum(axis=0)
+        return seen, ((pairs != Level.MISSING) & (pairs <= nearest)).sum(axis=0) / np.maximum(1, seen)
+
+    seen, near = np.where(figures, nearness(levels[witnesses]), nearness(levels[reached]))
+    by_chance = nearness(sample.random.levels)[1]
+    enough = max(_ENOUGH_WITNESSES, sample.records / 500)
+    seldom = (figures | of(Kind.TEXT)) & (seen >= enough) & (near < by_chance + _SELDOM * (1 - by_chance))
     configured = {*settings.merge_if_same, *settings.never_if_different}
     configured |= {name for name, given in settings.fields.items() if given.weight or given.decisive}
     return tuple(

@@ -54,7 +54,7 @@ def recognise(values: Sequence[str]) -> Kind:
     if share(lambda words: is_digest("".join(words))) > 0.7:
         return Kind.CODE
     numbered = share(lambda words: any(map(str.isdigit, words)))
-    if numbered > 0.6 and length < 15 and share(_STREET_WORDS.intersection) > 0.3:
+    if numbered > 0.6 and 3 <= length < 15 and share(_STREET_WORDS.intersection) > 0.3:
         return Kind.ADDRESS
     if numbered > 0.7 and length <= 8 and share(lambda words: max(map(_letters, words)) <= 4) > 0.7:
         return Kind.CODE
@@ -80,6 +80,7 @@ def is_month_first(values: Sequence[str]) -> bool:
 
 def _numeric(values: Sequence[str]) -> Kind:
     """Phones are long and written in groups; codes have one length; quantities have neither."""
+    values = [value.removeprefix("- ") for value in values]
     lengths = Counter(len(value.replace(" ", "")) for value in values)
     usual, count = min(lengths.items(), key=lambda item: (-item[1], item[0]))
     grouped = sum(" " in value for value in values) > 0.3 * len(values)

@@ -16,13 +16,13 @@ from tamis.dedup.evidence import Clash, Evidence, Level
 from tamis.dedup.kinds import Kind
 from tamis.dedup.profile import Profile
 from tamis.dedup.sample import Sample
-from tamis.dedup.scoring import UNSEEN, Story, Weights, compete, contest, races, sigmoid
+from tamis.dedup.scoring import UNSEEN, Story, Weights, compete, contest, races, sigmoid, vouched_for
 
 _ROUNDS = 3
 """More rounds let relatives take over the dirtiest duplicates."""
 _PRIOR_PAIRS, _PRIOR_RECORDS = 20, 100
 """What an assumed story is worth, in pairs for its shape and in records for how common it is."""
-_SEED_RELEVANCE, _SEED_MARGIN = 0.8, 0.12
+_SEED_RELEVANCE, _SEED_MARGIN, _SEED_FIELDS = 0.8, 0.12, 5
 _HALF_TRUSTED = 30
 """With this many seeds, the data and the assumption count equally in the duplicates' story."""
 _MOST_PER_SEED = 6
@@ -35,7 +35,7 @@ def learn_weights(sample: Sample, profile: Profile) -> Weights:
     strangers = priors.with_missing(_tally(sample.random, None) + UNSEEN * priors.STRANGERS)
     assumed = priors.stories(profile, strangers)
     weights = _untaught(profile, assumed, strangers)
-    seeds, same, favourites = _first_guess(sample)
+    seeds, same, favourites = _first_guess(sample, weights)
     seed_count = float(sample.shares @ seeds)
     for round_ in range(_ROUNDS):
         told = contest(sample.evidence, weights, sample.live)
@@ -71,12 +71,16 @@ def _untaught(profile: Profile, assumed: tuple[Story, ...], strangers: Floats) -
     )
 
 
-def _first_guess(sample: Sample) -> tuple[Bools, Floats, Floats | None]:
-    """By relevance alone: the seeds, each pair's chance of being duplicates, and of being each other's favourites."""
+def _first_guess(sample: Sample, weights: Weights) -> tuple[Bools, Floats, Floats | None]:
+    """With no model: the seeds, each pair's chance of being duplicates, and of being each other's favourites."""
     relevance = sample.evidence.relevance.astype(np.float64)
     clashing = (sample.evidence.clashes > Clash.SLIGHT).any(axis=1)
     seeds = (relevance >= _SEED_RELEVANCE) & ~clashing
     if not sample.has_sources:
+        # One stray field, such as the clerk's name, must not hide records that are the same in all else.
+        equal, levels = sample.evidence.levels == Level.EQUAL, sample.evidence.levels
+        one_stray = ((levels != Level.MISSING) & ~equal).sum(axis=1) <= 1
+        seeds |= one_stray & (equal.sum(axis=1) >= _SEED_FIELDS) & vouched_for(sample.evidence, weights.identifiers)
         return seeds, sigmoid(20 * (relevance - 0.6)) * np.where(clashing, 0.3, 1.0), None
     favourites = sigmoid(compete(40 * relevance - 2, sample.left, sample.right, sample.sources))
     margins = _margins(relevance, sample)

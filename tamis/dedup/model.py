@@ -1,6 +1,5 @@
 """What dedup has learned: the fields, the weights and the two thresholds."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -21,6 +20,11 @@ from tamis.dedup.store import Store
 from tamis.dedup.thresholds import chances, teach
 
 Json = dict[str, Any]
+
+_SET_ASIDE = (
+    "The field {!r} nearly always differs between records that agree in all else, so it was not compared. "
+    "If it tells things apart, give it `decisive = true` in [dedup.fields]."
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class DedupModel:
         settings = store.settings
         profile = describe(store.corpus, np.flatnonzero(store.alive), settings)
         if previous and store.live < 2 * previous.records:  # Looking at them again would mean a new index.
-            set_aside = {field.name for field in previous.profile if field.bookkeeping}
+            set_aside = {field.name for field in previous.profile if field.bookkeeping} - settings.fields.keys()
             profile = tuple(
                 replace(field, bookkeeping=field.bookkeeping or field.name in set_aside) for field in profile
             )
@@ -76,7 +80,7 @@ class DedupModel:
             merge_at=merge_at,
             review_at=min(merge_at, settings.review_at or review_at),
             effort=least_effort(store, sample, chances(sample, weights) >= merge_at),
-            warnings=tuple(_warnings(profile, settings, store.corpus.fields)) if store.live else (),
+            warnings=tuple(_SET_ASIDE.format(field.name) for field in profile if field.bookkeeping),
         )
 
     @property
@@ -146,17 +150,6 @@ def _as_configured(decisive: Bools, profile: Profile, settings: DedupSettings) -
         if (given := settings.fields.get(field.name, FieldSettings()).decisive) is not None:
             decisive[slot, Clash.SLIGHT :] = given
     return decisive
-
-
-def _warnings(profile: Profile, settings: DedupSettings, known: list[str]) -> Iterator[str]:
-    for name in sorted({*settings.fields, *settings.merge_if_same, *settings.never_if_different} - set(known)):
-        yield f"[dedup] names the field {name!r}, which no record has, so nothing comes of it. Check its spelling."
-    for field in profile:
-        if field.bookkeeping:
-            yield (
-                f"The field {field.name!r} nearly always differs between records that agree in all else, so it was not "
-                "compared. If it tells things apart, give it `decisive = true` in [dedup.fields]."
-            )
 
 
 def _plain(value: Any) -> Any:

@@ -18,6 +18,8 @@ _LEEWAY_OF_SHIFT, _LEEWAY_OF_STRETCH, _LEEWAY_OF_TRAIT = 2.0, 0.3, 0.4
 _SURE_ODDS = 8.0
 _ABOVE_EVEN = 0.25
 """What an answer about a good score counts for: such a pair is asked about because its neighbours cast doubt on it."""
+_COST_OF_A_WRONG_MERGE = 2.0
+"""What a no counts for against a yes."""
 _ANSWERS_TO_OVERRULE = 3
 
 
@@ -51,7 +53,7 @@ def teach(sample: Sample, weights: Weights) -> Taught:
     traits = scoring.traits(evidence)
     columns = np.column_stack([np.ones(len(odds)), odds, traits])
     leeway = np.array([_LEEWAY_OF_SHIFT, _LEEWAY_OF_STRETCH, *[_LEEWAY_OF_TRAIT] * traits.shape[1]])
-    counts = np.where(odds > 0, _ABOVE_EVEN, 1.0) * free
+    counts = np.where(odds > 0, _ABOVE_EVEN, 1.0) * np.where(sample.answers, 1.0, _COST_OF_A_WRONG_MERGE) * free
     shift, stretch, *taught = _regress(columns, odds, sample.answers, counts, leeway)
     wanted = np.array([MERGE_AT, REVIEW_AT])
     merge_at, review_at = scoring.sigmoid((np.log(wanted / (1 - wanted)) - shift) / max(0.3, 1 + stretch)).tolist()

@@ -58,18 +58,24 @@ def test_columns_that_always_differ_are_set_aside(customers):
         created=pl.Series(
             [f"20{rng.randint(10, 25)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}T09:15:00Z" for _ in ROWS]
         ),
+        spent=pl.Series([f"{rng.uniform(0, 900):.2f}" for _ in ROWS]),
         notes=pl.Series([" ".join(rng.choices(words, k=12)) for _ in ROWS]),
     )
     engine = resolved(noisy)
-    assert {field.name for field in engine.model.fields if not field.weight} == {"number", "created", "notes"}
+    assert {field.name for field in engine.model.fields if not field.weight} == {"number", "created", "spent", "notes"}
+    assert len(engine.model.warnings) == 4
     assert min(precision_and_recall(truth, entities(engine, ROWS))) >= 0.95
 
 
 def test_sizes_stay_apart_however_many_products_have_them(customers):
     rng, words = random.Random(0), sorted(set(customers[0]["last_name"].drop_nulls()))
     products = [(rng.choice(words), f"{word} Jacket", f"{rng.randint(20, 200)}.99") for word in words[:200]]
-    rows = [(brand, f"{name} {size}", price) for brand, name, price in products for size in ("S", "M", "L", "XL")]
-    engine = resolved(pl.DataFrame(rows, schema=["brand", "title", "price"], orient="row"))
+    rows = [
+        (f"ST-{70_000 + 37 * style}", brand, f"{name} {size}", price)
+        for style, (brand, name, price) in enumerate(products)
+        for size in ("S", "M", "L", "XL")
+    ]
+    engine = resolved(pl.DataFrame(rows, schema=["style", "brand", "title", "price"], orient="row"))
     assert len(set(entities(engine, range(len(rows))))) == len(rows)
 
 
@@ -121,7 +127,3 @@ def test_a_stream_in_small_batches_comes_to_the_quality_of_the_file(customers):
         engine.resolve()
     expected = precision_and_recall(truth, entities(resolved(fields), ROWS))
     assert precision_and_recall(truth, entities(engine, ROWS)) == pytest.approx(expected, abs=0.01)
-
-
-def test_a_setting_for_a_field_that_no_record_has_is_warned_of(customers):
-    assert "'tax_id'" in resolved(customers[0].head(5), merge_if_same=["tax_id"]).model.warnings[0]

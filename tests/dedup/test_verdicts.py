@@ -36,6 +36,11 @@ CUSTOMERS = {
         """Robert|Varnum|rv@example.org||9 Tannery Road|Ely||
         Bob|Varnum|rv@example.org||9 Tannery Road|Ely||""",
     ),
+    "a move across town": (
+        "aa",
+        """Odile|Varnum|odile@example.org|415-555-0172|9 Tannery Road|Ely||1979-08-21
+        Odile|Varnum|odile@example.org|415-555-0172|310 Ferry Lane|Ely||1979-08-21""",
+    ),
     "twins": (
         "ab",
         """Odile|Varnum||415-555-0172|9 Tannery Road|Ely||2011-02-17
@@ -61,6 +66,10 @@ OTHERS = {
         Voltix Cordless Drill VX-1800
         Voltix Cordless Drill VX-1850
         Voltix cordless drill VX1800""",
+    ),
+    "numbers however written": (
+        "aabcde",
+        "item|grams\nOak Shelf Unit|1,200\nOak Shelf Unit|1200\nOak Shelf Unit|120.0\nOak Shelf Unit|-1200\nLamp|35\nRug|900",
     ),
     "flats": ("aba", "address\nFlat 2, 18 Corn Street\nFlat 3, 18 Corn Street\nFlat 2, 18 Corn St."),
     "branches": (
