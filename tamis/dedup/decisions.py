@@ -30,7 +30,9 @@ class Decisions:
 
     def about(self, rows: Ints | None = None) -> tuple[Ints, Bools]:
         """The answered pairs that involve these rows, or all of them, as sorted codes, and the answers."""
-        involved = self._about.keys() if rows is None or not self._about else self._about.keys() & rows.tolist()
+        if not self._about:
+            return np.empty(0, np.int64), np.empty(0, bool)
+        involved = self._about.keys() if rows is None else self._about.keys() & rows.tolist()
         found = [(row, other, same) for row in involved for other, same in self._about[row].items()]
         left, right, same = np.array(found, np.int64).reshape(-1, 3).T
         codes, first = np.unique(pair_codes(left, right), return_index=True)

@@ -45,8 +45,8 @@ class Index:
         self.guide = guide
         self.plan = Plan(np.array(passes, np.int64).reshape(-1, 2), thinning - 1)
         self.size = self.live = 0
-        self._capacity: int = thinning * _UNSPLIT
-        counts = np.zeros(max(1 << 22, 4 * self._capacity), np.int32)
+        self._capacity: int = max(thinning * _UNSPLIT, 2 * expected)
+        counts = np.zeros(max(1 << 22, 4 * thinning * _UNSPLIT), np.int32)
         self.frequencies = Frequencies(counts, np.zeros(1 << GRAM_BITS, np.int32), np.ones(1 << GRAM_BITS, np.float32))
         self._weighed_at = 0
         self._postings, self._buckets = Growing(np.int64), Growing(np.int64)

@@ -21,6 +21,9 @@ WHOLE = 80
 """In a group of up to this many records every pair is compared. A larger entity is not taken apart by a newcomer."""
 
 
+_NO_LINKS = Links(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0, np.int8))
+
+
 class Outcome(NamedTuple):
     rows: Ints
     """Every row involved, in order. The other members refer to places in it."""
@@ -46,7 +49,10 @@ class Resolver:
         """`asked` holds whole entities, and rows that have none yet."""
         left, right, cut_short = self._store.search(asked, self._model.effort)
         self._score(pair_codes(left, right))
-        rows, fixed = self._draw_in_neighbours(asked)
+        near = self._plausible_partners(asked)
+        if not len(near):
+            return Outcome(asked, np.arange(len(asked)), _NO_LINKS, _NO_LINKS, cut_short)
+        rows, fixed = self._draw_in_neighbours(asked, near)
         rules = Rules(self._store.scope.sources[rows].astype(np.int64), self._store.values(rows, self._judge.exclusive))
         links = self._links(rows, fixed)
         hopeful = links._replace(bonds=np.where(links.bonds == Bond.HELD, Bond.SCORED, links.bonds).astype(np.int8))
@@ -74,12 +80,15 @@ class Resolver:
     def _weigh(self, codes: Ints) -> tuple[Floats, Array]:
         return self._judge.weigh(self._store.compare(*pairs_of(codes)))
 
-    def _draw_in_neighbours(self, asked: Ints) -> tuple[Ints, Ints]:
-        """All rows involved, and the codes of the pairs that hold the largest neighbouring entities together."""
-        entities = self._entities
+    def _plausible_partners(self, asked: Ints) -> Ints:
+        """The rows of every pair that could be merged or asked about."""
         plausible = (scoring.sigmoid(self._odds) >= self._model.review_at) | (self._bonds == Bond.RULED)
         answered, same = self._decisions.about(asked)
-        near = distinct(np.concatenate(pairs_of(np.concatenate([self._codes[plausible], answered[same]]))))
+        return distinct(np.concatenate(pairs_of(np.concatenate([self._codes[plausible], answered[same]]))))
+
+    def _draw_in_neighbours(self, asked: Ints, near: Ints) -> tuple[Ints, Ints]:
+        """All rows involved, and the codes of the pairs that hold the largest neighbouring entities together."""
+        entities = self._entities
         neighbours = entities.around(near[~among(near, asked)])
         members, sizes = entities.members(neighbours), entities.sizes(neighbours)
         rows = distinct(np.concatenate([asked, members]))

@@ -13,9 +13,13 @@ from tamis.dedup.profile import spread
 from tamis.dedup.store import Store
 
 _RECORDS = 5000
+_MOST_RECORDS, _WANTED_LOOKALIKES = 25_000, 400
+"""Where duplicates are rare the sample grows, so that it holds enough of them to show how they differ."""
 _RANDOM_PAIRS = 8000
 _MOST_ANSWERS = 5000
 WIDE = Effort(postings=1500, candidates=16, floor=0.15, overlap=0.0)
+_BRISK = Effort(postings=400, candidates=6, floor=0.15, overlap=0.0)
+_LOOKALIKE = Effort(postings=200, candidates=1, floor=0.25, overlap=0.7)
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,20 @@ class Sample:
         return bool(self.sources[self.left].max(initial=-1) >= 0)
 
 
+def _sample_size(store: Store, live: Ints) -> int:
+    if len(live) <= _RECORDS:
+        return _RECORDS
+    lookalikes = len(store.search(spread(live, _RECORDS), _LOOKALIKE)[0])
+    return min(_MOST_RECORDS, max(_RECORDS, _RECORDS * _WANTED_LOOKALIKES // (lookalikes + 1)))
+
+
 def draw(store: Store, answered: Ints, answers: Bools) -> Sample:
     """`answered` holds the codes of pairs. Their records' candidates are included, since those are their rivals."""
     live, sources = np.flatnonzero(store.alive), store.scope.sources
     kept = spread(np.arange(len(answered)), _MOST_ANSWERS)
-    answered, answers, rows = answered[kept], answers[kept], spread(live, _RECORDS)
-    askers, candidates, _ = store.search(distinct(np.concatenate([rows, *pairs_of(answered)])), WIDE)
+    answered, answers, rows = answered[kept], answers[kept], spread(live, _sample_size(store, live))
+    effort = WIDE if len(rows) <= _RECORDS else _BRISK
+    askers, candidates, _ = store.search(distinct(np.concatenate([rows, *pairs_of(answered)])), effort)
     codes = distinct(np.concatenate([pair_codes(askers, candidates), answered]))
     left, right = pairs_of(codes)
     one, other = live[
