@@ -50,8 +50,8 @@ class Records:
         documents: Sequence[str],
     ) -> "Records":
         """From lists, in which a source or a partition that is not set is None."""
-        sourced, parted = (None if each.count(None) == len(ids) else texts(each) for each in (sources, partitions))
-        return cls(fields, texts(ids), sourced, parted, texts(documents), texts(origins))
+        sourced, parted = (None if each.count(None) == len(ids) else _texts(each) for each in (sources, partitions))
+        return cls(fields, _texts(ids), sourced, parted, _texts(documents), _texts(origins))
 
     def take(self, places: Ints) -> "Records":
         series = (self.sources, self.partitions, self.documents, self.origins)
@@ -97,7 +97,8 @@ def identity_fields(config: Config) -> set[str]:
 def described(fields: pl.DataFrame, config: Config) -> pl.DataFrame:
     """What the engines see of whole records."""
     hidden = identity_fields(config)
-    return _frame([column for column in fields if column.name not in hidden], fields.height)
+    columns = [column for column in fields if column.name not in hidden]
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=fields.height)
 
 
 def is_plain(record: Json) -> bool:
@@ -128,12 +129,8 @@ def tabulated(rows: Sequence[Mapping[str, str]], known: Sequence[str] = (), comp
         taken = set(names)
         fresh = [name for name in present if name not in taken and 0 < len(name) <= _MAX_NAME]
         names += fresh[: max(0, MAX_COMPARED - len(known))]
-    return _frame([texts([row.get(name) for row in rows], name) for name in names], len(rows))
+    return pl.from_dicts(rows, dict.fromkeys(names, pl.String)) if names else pl.DataFrame(height=len(rows))
 
 
-def _frame(columns: list[pl.Series], height: int) -> pl.DataFrame:
-    return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
-
-
-def texts(values: Sequence[str | None], name: str = "") -> pl.Series:
-    return pl.Series(name, values, pl.String)
+def _texts(values: Sequence[str | None]) -> pl.Series:
+    return pl.Series(values=values, dtype=pl.String)

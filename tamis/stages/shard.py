@@ -78,7 +78,7 @@ class Shard:
         has_learned = not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet)
         if has_input or has_learned or self._is_busy:
             effects.counts["rescans", ""] = int(has_learned)
-            self._work(inbox, effects)
+            self._work(inbox, is_quiet, effects)
             waits = (now - item.record.timestamp for item in inbox.records.values())
             effects.samples["latency_seconds"] = [max(0.0, wait) for wait in waits]
         effects.journal.update(self._sweeps.journal())
@@ -89,12 +89,12 @@ class Shard:
     def _is_busy(self) -> bool:
         return bool(self._sweeps.remaining or len(self._unpublished))
 
-    def _work(self, inbox: Inbox, effects: Effects) -> None:
+    def _work(self, inbox: Inbox, is_quiet: bool, effects: Effects) -> None:
         """Take the batch and one slice of what is waiting, settle both at once, and publish and journal the result."""
         ledger = self.ledger
         rows = self._take_records(inbox, effects)
         firsts = rows[ledger.store["revision"][rows] == 0]
-        self._sweeps.advance()
+        self._sweeps.advance(is_quiet)
         self._announce()
         settled = ledger.settle()
         effects.messages += published(ledger, settled)

@@ -18,6 +18,9 @@ from tamis.stages.wire import digest
 SWEEPS = "sweeps"
 
 _SLICE = 500  # Records in one step. New records wait for no more than one slice.
+_AT_ONCE = 5_000
+"""A quiet stream with so few records does them in one step. That takes no longer than learning does, and entities
+that are formed all together come out as in a run over files, where slices can leave a few as they were."""
 _FIRST_SIZE = 100  # Under load, fewer changes than this are not worth a sweep.
 _QUIET_SHARE = 0.02  # When quiet, changes to this share of the records are worth a sweep at once.
 _DECISIONS = 20  # So many decisions are worth a rescan under load.
@@ -109,12 +112,13 @@ class Sweeps:
             return True
         return is_quiet and (news >= _QUIET_SHARE * stored or now - progress.swept_at >= _SWEEP_REST * stored)
 
-    def advance(self) -> None:
+    def advance(self, is_quiet: bool) -> None:
         """Do one slice. A record that was updated meanwhile has already been looked at, under its new row."""
         if not self.remaining:
             return
         ledger, progress = self._ledger, self._progress
-        rows, self._queue = self._queue[:_SLICE], self._queue[_SLICE:]
+        size = _AT_ONCE if is_quiet and len(ledger) <= _AT_ONCE else _SLICE
+        rows, self._queue = self._queue[:size], self._queue[size:]
         progress.next_age = int(ledger.store["age"][self._queue[0]]) if self.remaining else progress.end_age
         rows = rows[ledger.store["live"][rows]]
         if progress.rescanning:

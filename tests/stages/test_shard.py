@@ -1,9 +1,11 @@
 import orjson
+import polars as pl
 import pytest
 
+from tamis import nested
 from tamis.config import Config
 from tamis.errors import TamisError
-from tamis.stages import Driver, Shard, decode_json
+from tamis.stages import Driver, Ledger, Records, Shard, decode_json
 from tamis.stages.protocol import Topic
 from tests.stages.topics import (
     INES,
@@ -195,6 +197,21 @@ def test_a_rescan_goes_in_slices_lets_new_records_through_and_resumes_after_a_re
     driver.run()
     assert driver.counts["rescans", ""] == 1
     assert_revisions_are_gapless(driver)
+
+
+def test_a_quiet_stream_ends_with_the_entities_of_a_run_over_the_same_records():
+    records = people(700)
+    driver, ledger = Driver(DEDUP), Ledger(DEDUP)
+    for n, record in enumerate(records):
+        driver.publish(record, str(n))
+        if n % 100 == 0:
+            driver.run()
+    driver.run_until_quiet()
+    ledger.upsert(Records(nested.frame(records), pl.Series(range(700)).cast(pl.String)))
+    ledger.learn()
+    ledger.settle()
+    streamed, in_bulk = list(map(entity_of(driver).get, ledger.keys())), ledger.standings()["entity"]
+    assert len(set(zip(streamed, in_bulk, strict=True))) == len(set(streamed)) == len(set(in_bulk)) < 600
 
 
 def test_an_idle_stream_writes_nothing():
