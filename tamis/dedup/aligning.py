@@ -7,7 +7,7 @@ from tamis.arrays import Array, inner
 from tamis.dedup.edits import edits
 from tamis.dedup.evidence import Clash, Level
 from tamis.dedup.kinds import Kind
-from tamis.dedup.reading import DIGITS, GENERATION, MARKER, MINOR, Sheet
+from tamis.dedup.reading import DIGITS, GENERATION, MARKER, MINOR, SIGN, Sheet
 
 _MISSPELLED_CREDIT, _SHORTENED_CREDIT, _ELSEWHERE = 0.9, 0.7, -1.0
 """What a word earns of its weight; an equal partner earns 1. The last marks a word found only in another field."""
@@ -15,6 +15,7 @@ _MOST_LOOSE_PAIRS = 100
 """Where more pairs of words than this are left without an equal partner, likeness is not looked for."""
 _MINOR_WEIGHT = 0.3
 _FIRST_IDEOGRAPH = 0x3000
+_FEMININE = (ord("a"), ord("\N{CYRILLIC SMALL LETTER A}"))
 
 
 @inner
@@ -127,11 +128,13 @@ def compare_words(a: Sheet, x: Any, b: Sheet, y: Any, kind: int, relevance: floa
     clash = Clash.NONE
     if both & GENERATION:
         return by_similarity(similarity), Clash.GENERATION, similarity, rarest
-    if both & MARKER and distance:
+    if (both & MARKER and distance) or both & DIGITS or (ours.loose_roles | theirs.loose_roles) & SIGN:
         clash = Clash.SERIAL
         if kind == Kind.ADDRESS and (distance == 1 or similarity < 0.4):
             clash = Clash.SLIGHT if distance == 1 else Clash.OUTRIGHT
-        return Level.MISSPELLED if distance == 1 else by_similarity(similarity), clash, similarity, rarest
+        return Level.MISSPELLED if distance <= 1 else by_similarity(similarity), clash, similarity, rarest
+    if kind == Kind.PERSON and distance and _may_be_siblings(a, x, b, y):
+        clash = Clash.SLIGHT
     if distance <= (length >= 4) + (length >= 12) and not (ours.loose_roles | theirs.loose_roles) & GENERATION:
         return Level.MISSPELLED, clash, max(similarity, 1 - distance / length), rarest
     if not ours.shared and (ours.moved or theirs.moved) and not (ours.loose and theirs.loose):
@@ -141,11 +144,26 @@ def compare_words(a: Sheet, x: Any, b: Sheet, y: Any, kind: int, relevance: floa
     if ours.shared and not (ours.loose and theirs.loose) and (similarity > 0.6 or kind == Kind.PERSON):
         return Level.CONTAINED, clash, similarity, rarest
     named = kind in (Kind.PERSON, Kind.CATEGORY) or (kind == Kind.ADDRESS and similarity < 0.4)
-    if named and distance > 1 + (length > 4):
+    if named and distance > (1 + (length > 4) if a.characters[x.start] < _FIRST_IDEOGRAPH else 0):
         clash = Clash.OUTRIGHT
     if distance <= 2 and length > 2 * distance:
         similarity = max(similarity, 1 - distance / length)
     return by_similarity(similarity), clash, similarity, rarest
+
+
+@inner
+def _may_be_siblings(a: Sheet, x: Any, b: Sheet, y: Any) -> bool:
+    """Whether two names differ as Tim and Tom do, or Mario and Maria: by a slip that is just as likely a name."""
+    if x.last - x.first != y.last - y.first:
+        return False
+    for at in range(x.last - x.first):
+        ours, theirs = a.words[x.first + at], b.words[y.first + at]
+        left, right = a.characters[ours.start : ours.end], b.characters[theirs.start : theirs.end]
+        if max(ours.credit, theirs.credit) < 1 and min(len(left), len(right)) > 1 and edits(left, right) == 1:
+            feminine = (left[-1] in _FEMININE) != (right[-1] in _FEMININE) and right[-1] != ord("h") != left[-1]
+            if feminine or len(left) == len(right) <= 3:
+                return True
+    return False
 
 
 @inner

@@ -28,7 +28,6 @@ from tamis.dedup.reading import (
 )
 from tamis.text.relevance import weigh_matches
 
-
 _ROUNDING = 0.999
 """Fractions in this ratio may be one measurement, rounded or repeated."""
 
@@ -94,6 +93,8 @@ def _compare(
                     level, clash = _compare_codes(
                         a.characters[x.start : x.end], b.characters[y.start : y.end], kind, similarity
                     )
+            if x.aside and y.aside and x.aside != y.aside and clash == Clash.NONE:
+                level, clash = Level.CLOSE, Clash.SERIAL
             out.levels[pair, slot], out.clashes[pair, slot] = level.value, clash.value
             out.similarities[pair, slot], out.holders[pair, slot] = similarity, holders
         check_exchange(a, b, out.levels[pair], out.clashes[pair])
@@ -158,7 +159,7 @@ def _compare_codes(left: Array, right: Array, kind: int, relevance: float) -> tu
     if kind == Kind.DATE and _same_day(short, long):
         return Level.CONTAINED, Clash.NONE
     distance, clashes = edits(left, right), kind in (Kind.DATE, Kind.CODE)
-    if distance == 1:
+    if distance <= 1:
         return Level.MISSPELLED, Clash.SLIGHT if clashes else Clash.NONE
     if distance == 2 and len(short) > 5:
         return Level.CLOSE, Clash.SLIGHT if clashes else Clash.NONE

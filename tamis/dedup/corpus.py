@@ -7,6 +7,7 @@ that use them leave no spaces.
 
 import unicodedata
 import zlib
+from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -44,8 +45,12 @@ class Corpus:
     def text(self) -> Text:
         return Text(self._characters.values, self._starts.values)
 
+    def expect(self, names: Iterable[str]) -> None:
+        """Give these fields their places, whether or not a record has them yet."""
+        self.fields += sorted(set(names) - set(self.fields))[: MOST_FIELDS - len(self.fields)]
+
     def append(self, fields: pl.DataFrame) -> None:
-        self.fields += sorted(set(fields.columns) - set(self.fields))[: MOST_FIELDS - len(self.fields)]
+        self.expect(fields.columns)
         step = max(1, 60_000 // max(1, len(self.fields)))
         for characters, starts in in_slices(
             lambda rows: self.pack(fields.slice(rows.start, step)), fields.height, step
@@ -86,6 +91,7 @@ def _alphabet(*, ascii_only: bool) -> tuple[Array, Array]:
     """For every 16-bit character, the part it plays in a word and what is stored for it."""
     characters = [chr(point) for point in range(128 if ascii_only else 1 << 16)]
     stored = [ord(str(unicodedata.decimal(one)) if one.isdecimal() else one) for one in characters]
+    stored = [ord("-") if point == ord("−") else point for point in stored]
     return np.array([_part(one) for one in characters], np.uint8), np.array(stored, np.uint16)
 
 
@@ -96,22 +102,22 @@ def _part(character: str) -> int:
         return _ALONE
     if is_wordlike(character) or "\ud800" <= character <= "\udfff":
         return _LETTER
-    return {"'": _SILENT, "-": _SIGN, "+": _SIGN}.get(character, _PARTING)
+    return {"'": _SILENT, "-": _SIGN, "−": _SIGN, "+": _SIGN, "#": _SIGN}.get(character, _PARTING)
 
 
 @kernel
 def _split_words(points: Array, parts: Array, stored: Array, width: int, out: Array, starts: Array) -> None:
-    size = cells = cell_start = 0
+    size = cells = 0
     previous = _PARTING
     for at in range(len(points)):
         point = points[at]
         part = int(parts[point])
         if part == _SILENT:
             continue
-        if part == _SIGN:  # A sign is a word in "-4" and in "S10+", and mere punctuation elsewhere.
+        if part == _SIGN:  # A sign is a word in "-4", "S10+" and "C#", and mere punctuation elsewhere.
             following = parts[points[at + 1]]
-            minus = point == ord("-") and size == cell_start and following == _DIGIT
-            plus = point == ord("+") and previous != _PARTING and following in (_PARTING, _SIGN)
+            minus = stored[point] == ord("-") and following == _DIGIT and (at == 0 or points[at - 1] <= SPACE)
+            plus = stored[point] != ord("-") and previous != _PARTING and following in (_PARTING, _SIGN)
             part = _ALONE if minus or plus else _PARTING
         if previous != _PARTING and (part != previous or part == _ALONE):
             out[size] = SPACE
@@ -122,7 +128,6 @@ def _split_words(points: Array, parts: Array, stored: Array, width: int, out: Ar
         elif point == CELL:
             out[size] = CELL
             size += 1
-            cell_start = size
             cells += 1
             if cells % width == 0:
                 starts[cells // width] = size

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
@@ -54,10 +54,8 @@ def describe(corpus: Corpus, rows: Ints, settings: DedupSettings) -> Profile:
     unlike = list({tuple(record.values()): record for record in records}.values())  # Copies say nothing new.
     records = unlike if len(corpus.fields) > 1 else records
     described = [
-        _describe_field(name, [record.get(name, "") for record in records], settings.fields.get(name, FieldSettings()))
-        for name in corpus.fields
+        _describe_field(name, [record.get(name, "") for record in records], settings) for name in corpus.fields
     ]
-    described = [replace(field, bookkeeping=False) if field.name in ruled else field for field in described]
     useful = [field for field in described if field.name in ruled or (field.filled and field.weight)]
     useful.sort(key=lambda field: (field.name not in ruled, -field.filled * field.bits, field.name))
     return tuple(sorted(useful[:MOST_COMPARED], key=lambda field: field.name))
@@ -86,13 +84,20 @@ def grouping_passes(profile: Profile, records: int) -> tuple[tuple[int, int], ..
     return tuple(pairwise(heaviest + heaviest[: len(heaviest) > 2]))
 
 
-def _describe_field(name: str, sample: Sequence[str], given: FieldSettings) -> FieldProfile:
+def _describe_field(name: str, sample: Sequence[str], settings: DedupSettings) -> FieldProfile:
+    given = settings.fields.get(name, FieldSettings())
+    ruled = name in settings.merge_if_same or name in settings.never_if_different
     listed = tuple(" ".join(words(value)) for value in given.placeholders or ())
     blanks = _NULL_MARKERS | {value.replace(" ", "") for value in listed}
     values = [value for value in sample if value.replace(" ", "") not in blanks]
-    kind = Kind[given.kind.upper()] if given.kind else recognise(values) if values else Kind.TEXT
+    kind = recognise(values) if values else Kind.TEXT
+    if given.kind:
+        kind = Kind[given.kind.upper()]
+    elif ruled and kind not in _IDENTIFYING:
+        kind = Kind.CODE  # A rule goes by every character, not by words in any order.
     counts = Counter(values)
-    placeholders = listed if given.placeholders is not None else _too_common(counts, kind)
+    as_given = given.placeholders is not None or (ruled and name not in settings.merge_if_same)
+    placeholders = listed if as_given else _too_common(counts, kind)
     for value in placeholders:
         del counts[value]
     total = counts.total()
@@ -105,7 +110,7 @@ def _describe_field(name: str, sample: Sequence[str], given: FieldSettings) -> F
         weight=1.0 if given.weight is None else given.weight,
         month_first=kind == Kind.DATE and is_month_first(values),
         placeholders=placeholders,
-        bookkeeping=given == FieldSettings() and not alike and total > 1 and all(map(is_digest, counts)),
+        bookkeeping=not ruled and given == FieldSettings() and not alike and total > 1 and all(map(is_digest, counts)),
     )
 
 

@@ -16,17 +16,23 @@ from tamis.text import lexicon
 
 GRAM_BITS = 18
 GRAM_LENGTH = 3
+_LONGEST_UNIT = 3
+"""A word this short after a number is taken for its unit: kg, GB, mcg."""
 PHONE_TAIL = 7
 """The digits of a phone number that remain without its country and area."""
 
 # A word's roles, as bits. The bits from MONTH up hold a month's number.
-DIGITS, MARKER, GENERATION, MINOR, TITLE, ORDINAL, BLANK, FILLER, MONTH = (1 << bit for bit in range(9))
+DIGITS, MARKER, SIGN, GENERATION, MINOR, TITLE, MALE, FEMALE, ORDINAL, BLANK, FILLER, MONTH = (
+    1 << bit for bit in range(12)
+)
 
 FIELD = np.dtype([("kind", "i8"), ("month_first", "?"), ("binding", "?")], align=True)
 _WORD = np.dtype(
     [("hash", "i8"), ("start", "i8"), ("end", "i8"), ("role", "i8"), ("weight", "f8"), ("credit", "f8")], align=True
 )
-_CELL = np.dtype([("hash", "i8"), ("first", "i8"), ("last", "i8"), ("start", "i8"), ("end", "i8")], align=True)
+_CELL = np.dtype(
+    [("hash", "i8"), ("first", "i8"), ("last", "i8"), ("start", "i8"), ("end", "i8"), ("aside", "i8")], align=True
+)
 
 
 class Guide(NamedTuple):
@@ -40,7 +46,11 @@ class Guide(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    """Working space that holds one record. A cell has words `first` to `last` and characters `start` to `end`."""
+    """Working space that holds one record.
+
+    A cell has words `first` to `last` and characters `start` to `end`. Its `aside` stands for a part that may be left
+    out but must not differ: a time of day, or the sex of a title.
+    """
 
     cells: Array
     words: Array
@@ -61,7 +71,10 @@ def vocabulary(abbreviations: Mapping[str, str], placeholders: Iterable[tuple[in
     roles = dict.fromkeys(meanings, 0)
     for role, members in (
         (DIGITS | MARKER, lexicon.NUMBER_WORDS),
-        (MARKER, [*lexicon.DISTINGUISHERS, "+", "-"]),
+        (MARKER, lexicon.DISTINGUISHERS),
+        (SIGN, "+-#"),
+        (MALE, lexicon.MALE_TITLES),
+        (FEMALE, lexicon.FEMALE_TITLES),
         (GENERATION, lexicon.GENERATIONS),
         (MINOR, lexicon.LEGAL_FORMS | lexicon.STREET_WORDS),
         (TITLE, lexicon.TITLES),
@@ -84,7 +97,7 @@ def read(text: Text, row: int, guide: Guide, sheet: Sheet) -> tuple[int, int]:
     """Lay a row out on the sheet. Returns its numbers of words and of characters."""
     for slot in range(len(sheet.cells)):
         cell = sheet.cells[slot]
-        cell.first = cell.last = cell.start = cell.end = cell.hash = 0
+        cell.first = cell.last = cell.start = cell.end = cell.hash = cell.aside = 0
     at, end = text.starts[row], text.starts[row + 1]
     field = words = size = 0
     while at < end:
@@ -105,7 +118,7 @@ def read(text: Text, row: int, guide: Guide, sheet: Sheet) -> tuple[int, int]:
 @inner
 def _read_cell(source: Array, slot: int, guide: Guide, sheet: Sheet) -> None:
     cell, field = sheet.cells[slot], guide.fields[slot]
-    _split(source, guide.vocabulary, cell, sheet)
+    _split(source, guide.vocabulary, field.kind <= Kind.CATEGORY or field.kind == Kind.DATE, cell, sheet)
     spelled = hash_span(sheet.characters, cell.start, cell.end)
     known = guide.vocabulary
     blank = (known[find(known, spelled), 2] | known[find(known, mix(spelled, slot)), 2]) & BLANK
@@ -126,8 +139,8 @@ def _read_cell(source: Array, slot: int, guide: Guide, sheet: Sheet) -> None:
 
 
 @inner
-def _split(source: Array, known: Array, cell: Any, sheet: Sheet) -> None:
-    """Copy the words, leaving out leading titles and the endings of ordinals. Leading zeros do not change a hash."""
+def _split(source: Array, known: Array, is_prose: bool, cell: Any, sheet: Sheet) -> None:
+    """Copy the words. Prose loses leading titles and the endings of ordinals. Leading zeros do not change a hash."""
     count, size, start, state = cell.first, cell.start, cell.start, 0
     for at in range(len(source)):
         character = source[at]
@@ -142,9 +155,13 @@ def _split(source: Array, known: Array, cell: Any, sheet: Sheet) -> None:
         role = known[entry, 2] | (DIGITS | MARKER if ord("0") <= sheet.characters[start] <= ord("9") else 0)
         if count == cell.first:
             silent = role & TITLE and at + 1 < len(source)
+            cell.aside |= role & (MALE | FEMALE) * is_prose
         else:
-            silent = role & ORDINAL and sheet.words[count - 1].role & DIGITS
-        if silent:
+            after_number = sheet.words[count - 1].role & DIGITS
+            silent = role & ORDINAL and after_number
+            if after_number and size - start <= _LONGEST_UNIT and sheet.characters[start] < 128:
+                role |= MARKER
+        if silent and is_prose:
             size = start
         else:
             word = sheet.words[count]
@@ -157,14 +174,15 @@ def _split(source: Array, known: Array, cell: Any, sheet: Sheet) -> None:
 @inner
 def _value_hash(cell: Any, sheet: Sheet, kind: int) -> int:
     """Names and prose are the same in any order of words, numbers in their own order, and codes however spaced."""
-    if kind > Kind.CATEGORY and kind != Kind.NUMBER:
+    if kind > Kind.EMAIL and kind != Kind.NUMBER:
         return hash_span(sheet.characters, cell.start, cell.end)
     total = numbers = 0
     for at in range(cell.first, cell.last):
         word = sheet.words[at]
-        if word.role & DIGITS:
-            padded = kind == Kind.NUMBER and at > cell.first  # 1.05 is not 1.5.
-            numbers = mix(numbers, hash_span(sheet.characters, word.start, word.end) if padded else word.hash)
+        if kind == Kind.EMAIL or (kind == Kind.NUMBER and at > cell.first):  # As written: 1.05 is not 1.5.
+            numbers = mix(numbers, hash_span(sheet.characters, word.start, word.end))
+        elif word.role & DIGITS:
+            numbers = mix(numbers, word.hash)
         else:
             total += word.hash >> 16
     return mix(total, numbers)
@@ -181,7 +199,7 @@ def number_of(word: Any, sheet: Sheet) -> int:
 @inner
 def _spell_date(cell: Any, sheet: Sheet, month_first: bool) -> None:
     """Rewrite a date as the eight digits of its year, month and day. What is no date keeps its characters."""
-    first = second = third = month = count = 0
+    first = second = third = month = count = clock = 0
     for at in range(cell.first, cell.last):
         word = sheet.words[at]
         if word.role >= MONTH:
@@ -189,6 +207,9 @@ def _spell_date(cell: Any, sheet: Sheet, month_first: bool) -> None:
         elif word.role & DIGITS and count + (month > 0) < 3:
             first, second, third = second, third, number_of(word, sheet)
             count += 1
+        elif word.role & DIGITS and clock < 2:
+            cell.aside = 60 * cell.aside + number_of(word, sheet)
+            clock += 1
     if count + (month > 0) == 3:
         if month:
             year, day = (second, third) if second > 31 else (third, second)
@@ -245,7 +266,8 @@ def _is_filler(cell: Any, sheet: Sheet, kind: int, known: Array) -> bool:
     if kind == Kind.EMAIL:
         mailbox = sheet.words[cell.first]
         return bool(mailbox.role & FILLER) and mailbox.end < cell.end and sheet.characters[mailbox.end] == ord("@")
-    repeated = kind != Kind.NUMBER and cell.end - cell.start >= 5
+    lazy = sheet.characters[cell.start] in (ord("0"), ord("9"), ord("x"))
+    repeated = kind != Kind.NUMBER and cell.end - cell.start >= (5 if lazy else 7)
     for at in range(cell.start + 1, cell.end):
         repeated &= sheet.characters[at] == sheet.characters[cell.start]
     return repeated or bool(known[find(known, hash_span(sheet.characters, cell.start, cell.end)), 2] & FILLER)

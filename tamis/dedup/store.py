@@ -22,6 +22,7 @@ class Store:
     def __init__(self, settings: DedupSettings, *, one_per_source: bool) -> None:
         self.settings = settings
         self.corpus = Corpus()
+        self.corpus.expect([*settings.merge_if_same, *settings.never_if_different])
         self.live = 0
         self._one_per_source = one_per_source
         self._alive, self._partitions, self._sources = Growing(np.bool_), Growing(np.int32), Growing(np.int32)
@@ -63,6 +64,7 @@ class Store:
         ]
         if self._index is None or reading != self._indexed_as or self._index.outgrown(self.live):
             self._index, self._indexed_as = None, reading
+            self.corpus.expect(field.name for field in profile)
             guide = guide_for(profile, self.corpus, self.settings)
             self._index = Index(guide, grouping_passes(profile, self.live), self.live)
         self._index.extend(self.corpus.text, self.alive, self._partitions.values)

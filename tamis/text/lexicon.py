@@ -21,6 +21,9 @@ TITLES = _set("""
 """)
 """Forms of address, which say nothing about who a person is."""
 
+MALE_TITLES = _set("mr sir senor monsieur herr dhr господин")
+FEMALE_TITLES = _set("mrs ms miss dame sra srta senora senorita mme mlle madame frau mevr госпожа")
+
 GENERATIONS = _set("jr sr junior senior ii iii iv fils filho hijo")
 """Words after a name that tell a parent from a child."""
 
@@ -93,3 +96,15 @@ SERIES = _set("""
     monday tuesday wednesday thursday friday saturday sunday
 """)
 """Words that are there to tell one value from its siblings, so that one is never a slip for another."""
+
+UNITS = _set("""
+    mcg μg ug mg kg gr lb lbs oz ml cl dl gal qt pt iu mmol μmol nm μm mm cm dm km in ft yd mi
+    kb mb gb tb kbps mbps gbps hz khz mhz ghz kw mw gw wh kwh mwh mv kv ma ah mah ms sec min hr hrs
+    мкг мг кг мл мм см км
+""")
+"""Units of measure of two letters or more."""
+
+MASCULINE_TITLES = _set("mr sir sr senor don licenciado ingeniero monsieur herr dhr господин")
+FEMININE_TITLES = _set("""
+    mrs ms miss dame sra srta senora senorita dona dra licenciada ingeniera mme mlle madame frau mevr госпожа
+""")

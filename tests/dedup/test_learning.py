@@ -115,6 +115,16 @@ def test_a_saved_model_gives_the_same_standings(customers):
     assert second.standings(rows).equals(first.standings(rows))
 
 
+def test_a_saved_model_reads_a_field_that_its_first_batch_lacks(customers):
+    fields, _ = customers
+    engine = Deduplicator(DedupSettings(), model=resolved(fields).model)
+    for batch in (fields.head(1).drop("birth_date"), fields.drop_nulls().head(1), fields.drop_nulls().head(1)):
+        engine.add(batch)
+        engine.resolve()
+    [explanation] = engine.explain(np.array([1]), np.array([2]))
+    assert {field.agreement for field in explanation.fields} == {"equal"}
+
+
 def test_a_stream_in_small_batches_comes_to_the_quality_of_the_file(customers):
     fields, truth = customers
     engine = Deduplicator(DedupSettings())

@@ -138,6 +138,41 @@ def test_rules_merge_and_part_whatever_the_score():
     assert frozenset((2, 4)) not in questions(engine, range(5))
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "Mr J Varnum|Mrs J Varnum",
+        "Daniel Ortiz|Daniela Ortiz",
+        "Mario Rossi|Maria Rossi",
+        "Tim Varnum|Tom Varnum",
+        "王伟|王芳",
+        "김민준|김민서",
+        "Basmati Rice 5 kg|Basmati Rice 5 lb",
+        "Orchard Cola 1.5 l|Orchard Cola 15 l",
+        "Reading Lens +2.5|Reading Lens −2.5",
+        "Senior C# Developer|Senior C Developer",
+        "2024-03-01 09:00|2024-03-01 15:30",
+    ],
+)
+def test_a_small_difference_that_makes_another_thing_holds_the_merge(pair):
+    fields = pl.DataFrame({"what": pair.split("|"), "where": ["9 Tannery Road"] * 2})
+    assert letters(entities(resolved(fields), [0, 1])) == "ab"
+
+
+@pytest.mark.parametrize(
+    "pair", ["DR-1001|MS-1001", "lee.kim|kim.lee", "a.b@example.org|ab@example.org", "11111|22222"]
+)
+def test_a_rule_goes_by_the_value_as_written_even_in_a_field_that_comes_late(pair):
+    for rule, names in (
+        ("merge_if_same", ["Harbour Lights", "Zenith Marine"]),
+        ("never_if_different", ["Zenith Marine"] * 2),
+    ):
+        engine = resolved(pl.DataFrame({"name": ["Copper Kettle"]}), **{rule: ["key"]})
+        engine.add(pl.DataFrame({"name": names, "key": pair.split("|")}))
+        engine.resolve()
+        assert letters(entities(engine, [1, 2])) == "ab"
+
+
 def test_a_field_made_decisive_holds_back_even_a_phone():
     fields = table(
         "name|email|phone\nOdile Varnum|ov@example.org|415-555-0172\nOdile Varnum|ov@example.org|212-555-0990"
