@@ -70,7 +70,7 @@ def _copying(stream: Stream, records: pl.DataFrame) -> Row:
     _publish(stream, records)
     copies = TopicPartition(stream.create("copies"), 0)
     command = [sys.executable, "-m", "benchmarks.copier", stream.broker, f"{stream.name}.records", copies.topic]
-    copier = subprocess.Popen([*command, str(stream.folder)], cwd=ROOT)
+    copier = subprocess.Popen([*command, str(stream.folder)], cwd=ROOT, stdout=subprocess.DEVNULL)
     try:
         with closing(Consumer(stream.client | {"group.id": "watcher"})) as watcher:
             return _timed(records.height, "plain Faust agent, copying", [copier], lambda: _end(watcher, copies))

@@ -155,3 +155,17 @@ def test_without_a_token_shards_answer_no_other_site_and_no_other_address(stream
     assert worker.request("/shards/0/overview", {})[0] == 200
     assert worker.request("/shards/0/overview", {}, {"Origin": "https://elsewhere.example"})[0] == 403
     assert worker.request("/shards/0/overview", {}, {"Host": "elsewhere.example"})[0] == 403
+
+
+def test_an_entity_too_large_for_a_message_is_published_abridged(stream):
+    worker = stream.serve("mapper", "dedup", options=["--stages", "dedup"]).wait_ready()
+    keys = [f"r{number}" for number in range(6)]
+    answers = [{"kind": "duplicate", "record": keys[0], "candidate": key, "decision": "yes"} for key in keys[1:]]
+    stream.publish([(None, answer) for answer in answers], topic="decisions")
+    stream.publish((key, {"name": "Ada King", f"notes of {key}": "x" * 400_000}) for key in keys)
+
+    def whole():
+        return [entity for entity in stream.topic("entities").latest().values() if entity.get("member_count") == 6]
+
+    assert until(lambda: worker.ready and whole(), "one entity of all six")[0]["abridged"]
+    assert worker.metric("tamis_failures_total") == 0
