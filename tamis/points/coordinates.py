@@ -7,6 +7,9 @@ import polars as pl
 
 from tamis.arrays import Bools, Floats
 
+_PLAIN = dict(zip(",\N{MINUS SIGN}０１２３４５６７８９．，－＋", ".-0123456789..-+", strict=True))
+"""What is read in place of a decimal comma, a typeset minus, and the full-width forms of East Asian keyboards."""
+
 
 def coordinates(fields: pl.DataFrame, names: Sequence[str]) -> Floats:
     """One row a record; all NaN where any coordinate is missing, infinite or not a number. Reads decimal commas.
@@ -32,6 +35,6 @@ def usable(points: Floats) -> Bools:
 def _numbers(text: pl.Series) -> Floats:
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() > text.null_count():
-        tidied = text.str.strip_chars().str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
+        tidied = text.str.strip_chars().str.replace_many(_PLAIN)
         numbers = tidied.cast(pl.Float64, strict=False)
     return numbers.to_numpy()

@@ -10,12 +10,13 @@ from tamis.arrays import Floats, Ints
 from tamis.errors import TamisError
 from tamis.points.coordinates import usable
 from tamis.points.nearest import NearestSite, nearest_few
-from tamis.points.settings import PointSettings
 from tamis.points.units import in_units, unit_of
 
 NOISE = -1
 UNPLACED = -2
+# Points are labelled in slices that fit the processor's cache.
 SLICE = 1 << 14
+# How many of a representative's nearest others are checked for where it is certain to decide.
 RIVALS = 24
 
 
@@ -36,10 +37,6 @@ class PointModel:
     clusters: tuple[Cluster, ...] = ()
     next_id: int = 0
     """The id that the next new cluster gets. An id is never given twice."""
-
-    @classmethod
-    def empty(cls, settings: PointSettings) -> Self:
-        return cls(settings.fields)
 
     def apply(self, points: Floats) -> Ints:
         """Each point's cluster id, or NOISE; UNPLACED where it is not usable or there are no clusters yet."""

@@ -44,7 +44,7 @@ def test_a_model_survives_json():
 
 
 def test_nothing_is_placed_without_clusters_or_without_a_usable_point():
-    assert PointModel.empty(PointSettings(fields=("x",))).apply(np.zeros((2, 1))).tolist() == [UNPLACED] * 2
+    assert PointModel(("x",)).apply(np.zeros((2, 1))).tolist() == [UNPLACED] * 2
     model = model_of(Shapes().heap((0, 0), 100))
     points = np.array([[np.nan, 0], [0, np.inf], [1e308, -1e308], [0, 0]])
     assert model.apply(points).tolist() == [UNPLACED, UNPLACED, NOISE, 0]
@@ -58,6 +58,7 @@ def test_only_whole_finite_points_are_read():
     points = coordinates(fields, ["x", "y"])
     assert points[[0, 6]].tolist() == [[1, 0.5], [-3.5, 0.5]]
     assert np.isnan(points[1:6]).all()
+    assert coordinates(pl.DataFrame({"x": ["－５０．１"]}), ["x"]).tolist() == [[-50.1]]
     assert np.isnan(coordinates(fields, ["x", "absent"])).all()
 
 
