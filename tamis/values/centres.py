@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from tamis.values.odds import Rates
 
+DECIDED = "decided in review"
+
 
 class Correction(NamedTuple):
     centre: str
@@ -41,6 +43,8 @@ class FieldModel:
     rates: Rates = field(default_factory=Rates)
     novelty: Novelty | None = None
     """None where only the listed variants are corrected."""
+    sealed: dict[str, str] = field(default_factory=dict)
+    """The answers about values that the summary does not hold."""
 
     def to_json(self) -> dict[str, Any]:
         variants: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -52,6 +56,7 @@ class FieldModel:
             "witnessed": [rule._asdict() for rule in self.witnessed],
             "learned": self.rates.to_json(),
             "novelty": self.novelty and vars(self.novelty),
+            "sealed": self.sealed,
         }
 
     @classmethod
@@ -63,4 +68,5 @@ class FieldModel:
             witnessed=[Witnessed(**rule) for rule in data["witnessed"]],
             rates=Rates.from_json(data["learned"]),
             novelty=data["novelty"] and Novelty(**data["novelty"]),
+            sealed=data["sealed"],
         )

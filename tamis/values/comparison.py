@@ -24,8 +24,12 @@ Words = tuple[str, ...]
 
 _WORDS = 300
 """How many different words might have been added."""
-_LIST = re.compile(r"[-–—,;:/>→&]| (to|from|v|vs|and)\b", re.IGNORECASE).search
-"""Finds what parts the items of a list or the ends of a route, whose order has a meaning."""
+_ROUTE = re.compile(r"\s[-–—]\s|[/>→]| (to|from|vs) ", re.IGNORECASE).search
+"""Finds what parts the ends of a route, whose order has a meaning."""
+_LIST = re.compile(r"[-–—,;:&]| (v|and)\b", re.IGNORECASE).search
+"""Finds what parts the items of a list. A name written "Last, First" may have these signs too."""
+_LABELLED = frozenset({"block", "category", "class", "grade", "group", "model", "series", "size", "type", "zone"})
+"""After one of these words a lone letter is a label, as after a number it is a unit. Neither is an initial."""
 _DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ø": "oe", "ü": "ue", "å": "aa"})
 
 
@@ -44,7 +48,10 @@ class Comparer:
         if not (variant.isascii() and centre.isascii()) and _in_digraphs(variant) == _in_digraphs(centre):
             return (Slip(Kind.ACCENTS),)
         within = self._cores(ours, theirs)
-        if within and within[0].kind is Kind.ORDER and _LIST(variant) and _LIST(centre):
+        is_reordered = bool(within and within[0].kind is Kind.ORDER)
+        if is_reordered and (_LIST(variant) or _LIST(centre) or _changes_roles(ours.core, theirs.core)):
+            return None
+        if (is_reordered or ours.is_turned != theirs.is_turned) and (_ROUTE(variant) or _ROUTE(centre)):
             return None
         if ours.written == ours.text and theirs.written == theirs.text:
             return within
@@ -123,12 +130,20 @@ def _surroundings(ours: Reading, theirs: Reading) -> Slips | None:
     return tuple(slips)
 
 
+def _changes_roles(variant: Words, centre: Words) -> bool:
+    """Whether words change places around one that stays, as in "Black on White" and "Floor 2 Room 3"."""
+    moved = [at for at, (ours, theirs) in enumerate(zip(variant, centre, strict=True)) if ours != theirs]
+    return moved[-1] - moved[0] >= len(moved)
+
+
 def _shortenings(ours: Reading, theirs: Reading) -> Slips | None:
     """The slips, if every word that differs is a short form of its counterpart and some word does not differ."""
     slips = []
-    for short, full in zip(ours.core, theirs.core, strict=True):
+    for before, short, full in zip(("", *ours.core[:-1]), ours.core, theirs.core, strict=True):
         if short == full:
             continue
+        if len(short) == 1 and (before in _LABELLED or before.isdigit()):
+            return None
         if len(short) == 1 and full.startswith(short) and full.isalpha() and len(full) > 2:
             slips.append(Slip(Kind.INITIAL))
         elif (short in ours.clipped and _abbreviates(short, full)) or (

@@ -37,7 +37,8 @@ def digits(texts: Sequence[str]) -> Floats:
     """A checksum of each text's digits: texts that differ in it hold different numbers."""
     points, owners, _ = characters(texts)
     places = np.flatnonzero((points >= ord("0")) & (points <= ord("9")))
-    return np.bincount(owners[places], (points[places] - 47.0) ** 5, len(texts)).astype(np.float64)
+    powers = (points[places] - ord("0") + 1.0) ** 5  # Different digits seldom have the same sum of fifth powers.
+    return np.bincount(owners[places], powers, len(texts)).astype(np.float64)
 
 
 def spans(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:

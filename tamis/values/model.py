@@ -8,13 +8,11 @@ from typing import Any, Self
 
 import polars as pl
 
-from tamis.errors import TamisError
 from tamis.values.arrival import Arrivals
-from tamis.values.centres import Correction, FieldModel
+from tamis.values.centres import DECIDED, Correction, FieldModel
 from tamis.values.review import ValueQuestion
+from tamis.values.sealed import unseal
 from tamis.values.settings import ValueSettings
-
-VERSION = 1
 
 _CHANGES = pl.Schema(
     {"row": pl.Int64, "field": pl.String, "original": pl.String, "corrected": pl.String, "why": pl.String}
@@ -32,11 +30,6 @@ class ValueModel:
     questions: list[ValueQuestion]
     """The doubtful values, most useful first."""
 
-    @classmethod
-    def empty(cls, settings: ValueSettings) -> Self:
-        """The model before any data: it changes nothing."""
-        return cls(settings, {}, [])
-
     def apply(self, fields: pl.DataFrame) -> pl.DataFrame:
         """The corrections for a batch, by row and then by field: `row`, `field`, `original`, `corrected`, `why`."""
         names = sorted(self.fields.keys() & fields.columns)
@@ -50,7 +43,6 @@ class ValueModel:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "version": VERSION,
             "settings": self.settings.model_dump(mode="json", exclude_defaults=True),
             "fields": {name: field.to_json() for name, field in self.fields.items()},
             "questions": [asdict(question) for question in self.questions],
@@ -58,8 +50,6 @@ class ValueModel:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        if data["version"] > VERSION:
-            raise TamisError(f"A model of values has format {data['version']}, not {VERSION}. Upgrade Tamis.")
         fields = {name: FieldModel.from_json(field) for name, field in data["fields"].items()}
         questions = [
             ValueQuestion(**question | {"candidates": [tuple(pair) for pair in question["candidates"]]})
@@ -91,6 +81,11 @@ class ValueModel:
         field, arrivals = self.fields[name], self._arrivals.get(name)
         distinct = set(filter(None, values))
         corrections = {value: field.variants[value] for value in distinct if value in field.variants}
+        for value in distinct.difference(field.centres, corrections) if field.sealed else ():
+            if (right := unseal(field.sealed, value)) is not None:
+                distinct.remove(value)
+                if right != value:
+                    corrections[value] = Correction(right, DECIDED)
         if arrivals and arrivals.can_draw:
             protected = self.settings.protected.get(name, ())
             unseen = distinct.difference(field.centres, corrections, protected)

@@ -18,12 +18,19 @@ from tamis.text.normalise import fold, words
 from tamis.values.settings import ValueSettings
 
 _MARKS = re.compile(
-    r"(?:(?<![\w.])[-−.])?\d+(?:[-.,:/]\d+)*(?:['\"°](?!\w))?"  # A number, with its sign and its unit mark.
-    r"|[+#%<>=±~$¢£¥₠-₿←-⋿■-➿🌀-🫿]+"
-    r"|(?<=\w)[-−*]+(?=$|\))"  # The sign of a grade or a blood group.
+    r"(?:(?<![\w.])[-.])?\d+(?:[-.,:/]\d+)*(?:['\"°′]+(?!\w))?"  # A number, with its sign and its unit mark.
+    r"|[+#%‰<>=±~$¢£¥฿₠-₿←-⋿■-➿🌀-🫿]+"
+    r"|(?<=\w)[-*]+(?=$|\))|(?:(?<=\b\w)|(?<=\b\w\w))-(?= )"  # The sign of a grade or a blood group.
+    r"|\*{2,}|(?<!\S)\.(?=[^\W\d])"  # A hotel's stars, and the stop of ".NET".
 )
+_LOST_IN_FOLDING = re.compile(r"(?<=\d)(?:[⁰¹²³⁴-⁹]+| ?(?:[kKMGT][bB](?:ps)?|[mM](?:Wh?|V|Hz|J|Pa))\b)")
+"""Exponents, and the units in which case tells bits from bytes or milli from mega."""
+_PLAIN_SIGNS = str.maketrans("−–‐”", '---"')
 _DOTTED = re.compile(r"(\w{2,})\.")
 _HONOUR = re.compile(r"[ ,](ph\.? ?d|esq)\.?$", re.IGNORECASE)
+_NO_TITLE = re.compile(r"\s*(?:[A-Z]{2,3} .*[a-z]|(?:Hon|Ing) )").match
+"""An acronym among small letters ("MS Office"), or a short form that is a name when it has no full stop."""
+_NO_PERSON = lexicon.STREET_WORDS | lexicon.LEGAL_FORMS
 _LONGEST_PLACE = 4
 _REGIONS = lexicon.REGIONS - {"ab", "nv", "sa"}  # In capitals these are more often legal forms.
 _COMPASS = {"n": "north", "s": "south", "e": "east", "w": "west"}
@@ -33,7 +40,8 @@ def marks(value: str) -> tuple[str, ...]:
     """The numbers and signs of a value, which no correction may change."""
     if value.replace(" ", "").isalpha():
         return ()
-    return tuple(_MARKS.findall(value if value.isascii() else fold(value)))
+    plain = value if value.isascii() else fold(value).translate(_PLAIN_SIGNS)
+    return (*_MARKS.findall(plain), *map(str.lstrip, _LOST_IN_FOLDING.findall(value)))
 
 
 class Reading(NamedTuple):
@@ -83,7 +91,7 @@ class Reader:
         if (match := _HONOUR.search(value)) and len(name := words(value[: match.start()])) > 1:
             value, parts, honours = value[: match.start()], name, ("".join(words(match[0])),)
         parts = self._join_letters(parts)
-        title = self._title(parts)
+        title = self._title(value, parts)
         parts, legal_form, place = self._cut_ending(value, parts[len(title) :])
         first = words(value.partition(",")[2]) if value.count(",") == 1 and not (legal_form or place) else []
         is_turned = 0 < len(first) < len(parts) and first[-1] not in lexicon.GENERATIONS
@@ -112,8 +120,13 @@ class Reader:
                     return [*parts[:start], joined, *self._join_letters(parts[end:])]
         return parts
 
-    def _title(self, parts: list[str]) -> tuple[str, ...]:
-        """The leading titles. At least two words must be left: "Dr Pepper" is not a Pepper."""
+    def _title(self, value: str, parts: list[str]) -> tuple[str, ...]:
+        """The leading titles. At least two words must be left: "Dr Pepper" is not a Pepper.
+
+        In the name of a street or a company, a title is part of the name.
+        """
+        if len(parts) < 3 or _NO_TITLE(value) or self._written_out(parts)[-1] in _NO_PERSON:
+            return ()
         count = 0
         while count < len(parts) - 2 and parts[count] in self._titles:
             count += 1
@@ -126,7 +139,8 @@ class Reader:
         if parts[-1] in _REGIONS and _ends_in_code(value, parts[-1]) and lexicon.LEGAL_FORMS.isdisjoint(parts[:-1]):
             return parts[:-1], "", (parts[-1],)
         for start, part in enumerate(parts):
-            if part in lexicon.LEGAL_FORMS and start > 0:
+            # An Italian company writes SpA or S.p.A., and a hotel writes Spa.
+            if part in lexicon.LEGAL_FORMS and start > 0 and not (part == "spa" and "Spa" in value):
                 end = start + 1
                 while end < len(parts) and parts[end] in lexicon.LEGAL_FORMS:
                     end += 1

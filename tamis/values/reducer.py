@@ -8,17 +8,18 @@
 [(20, 'city', 'Marsielle', 'Marseille', 'swapped letters')]
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import islice
 
 import numpy as np
 
-from tamis.values.centres import Correction, FieldModel, Novelty
+from tamis.values.centres import DECIDED, Correction, FieldModel, Novelty
 from tamis.values.comparison import Comparer
 from tamis.values.context import Context
 from tamis.values.model import ValueModel
 from tamis.values.review import Answers, ValueDecision, ValueQuestion
 from tamis.values.screening import is_correctable
+from tamis.values.sealed import seal
 from tamis.values.settings import ValueSettings
 from tamis.values.spellings import Spellings
 from tamis.values.summary import ValueSummary
@@ -54,8 +55,8 @@ def reduce(summary: ValueSummary, settings: ValueSettings, decisions: Sequence[V
             asked.sort(key=lambda question: -question.score * counts[question.value])
             limit = FEW_QUESTIONS + int(QUESTIONS_PER_CELL * summary.filled[name])
             questions += [(-question.score * counts[question.value], question) for question in asked[:limit]]
-        _obey(model, answers)
-        if model.novelty or model.variants:
+        _obey(model, answers, held={*counts, *model.centres})
+        if model.novelty or model.variants or model.sealed:
             fields[name] = model
     questions.sort(key=lambda pair: pair[0])
     return ValueModel(settings, fields, [question for _, question in questions[:MOST_QUESTIONS]])
@@ -103,8 +104,11 @@ def _reduce_field(
     return FieldModel(centres, verdicts.variants, verdicts.witnessed, judge.mixture.rates, novelty), verdicts.questions
 
 
-def _obey(model: FieldModel, answers: Answers) -> None:
-    """Make the accepted corrections, also of whatever was on its way to a value now corrected."""
+def _obey(model: FieldModel, answers: Answers, held: Container[str]) -> None:
+    """Make the accepted corrections, also of whatever was on its way to a value now corrected.
+
+    Answers about values that are not `held` are sealed.
+    """
     accepted = answers.accepted
     for value, (centre, why) in list(model.variants.items()):
         if accepted.get(centre) in answers.refused.get(value, ()):
@@ -113,7 +117,11 @@ def _obey(model: FieldModel, answers: Answers) -> None:
             model.variants[value] = Correction(accepted[centre], why)
     model.witnessed = [rule._replace(centre=accepted.get(rule.centre, rule.centre)) for rule in model.witnessed]
     for value, proposal in accepted.items():
-        model.variants[value] = Correction(proposal, "decided in review")
-        model.centres[proposal] = model.centres.get(proposal, 0) + model.centres.pop(value, 0)
-    for value in answers.refused.keys() - model.variants.keys():
-        model.centres.setdefault(value, 0)
+        if value in held:
+            model.variants[value] = Correction(proposal, DECIDED)
+            model.centres[proposal] = model.centres.get(proposal, 0) + model.centres.pop(value, 0)
+    for value in sorted({*accepted, *accepted.values(), *answers.refused}.difference(model.variants)):
+        if value in held:
+            model.centres.setdefault(value, 0)
+        elif value not in model.centres:
+            model.sealed.update([seal(value, accepted.get(value, value))])

@@ -69,6 +69,8 @@ class Slip(NamedTuple):
     """How much likelier than usual a sibling is here. Short words have more neighbours than long ones."""
     endings: str = ""
     """The two endings, where that is what differs. A pair that recurs among right values is an inflection."""
+    is_counterpart: bool = False
+    """Whether the result looks like a word of its own, as Francesca does beside Francesco."""
 
 
 Slips = tuple[Slip, ...]
@@ -78,7 +80,13 @@ STRONG_COUNT = 20
 
 
 def may_correct(slips: Slips, centre_count: float) -> bool:
-    """Whether these slips may be mended without asking, however good the odds. A word more is too often meant."""
+    """Whether these slips may be mended without asking, however good the odds.
+
+    A word more is too often meant, and so is a counterpart with no other typo.
+    """
+    typos = [slip for slip in slips if slip.kind.is_typo]
+    if typos and all(slip.is_counterpart for slip in typos):
+        return False
     kinds = [slip.kind for slip in slips]
     return Kind.WORD not in kinds and (Kind.INITIAL not in kinds or centre_count >= STRONG_COUNT)
 

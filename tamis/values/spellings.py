@@ -71,6 +71,9 @@ class Spellings:
         reading = self._readings[number]
         return () if reading.legal_form else reading.place
 
+    def title(self, number: int) -> tuple[str, ...]:
+        return self._readings[number].title
+
     def link(self, settled: Collection[str]) -> Links:
         """The links of every spelling but the known ones and those that are settled already."""
         values, compare = self.values, self._comparer.compare

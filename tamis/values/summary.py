@@ -16,12 +16,9 @@ from typing import Any, Self
 import orjson
 import polars as pl
 
-from tamis.errors import TamisError
 from tamis.values.screening import LONGEST, is_wordy, wordy_cells
 from tamis.values.settings import ValueSettings
 from tamis.values.tally import SLACK, Tally
-
-VERSION = 1
 
 SAMPLE_CELLS = 150_000
 """The size of the sample of records, which is every record of a small table."""
@@ -71,7 +68,6 @@ class ValueSummary:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "version": VERSION,
             "capacity": self._capacity,
             "filled": dict(self.filled),
             "spellings": {field: _tally_json(tally) for field, tally in self.spellings.items()},
@@ -80,8 +76,6 @@ class ValueSummary:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        if data["version"] > VERSION:
-            raise TamisError(f"A summary of values has format {data['version']}, not {VERSION}. Upgrade Tamis.")
         summary = cls(ValueSettings(spellings=data["capacity"]))
         summary.filled.update(data["filled"])
         for field, tally in data["spellings"].items():

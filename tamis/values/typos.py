@@ -17,19 +17,25 @@ from rapidfuzz.distance import OSA, Levenshtein
 
 from tamis.text import lexicon
 from tamis.text.keyboard import Keyboard
+from tamis.values.affixes import are_counterparts, are_opposites
 from tamis.values.slips import Kind, Slip, Slips
 
 _VOWELS = frozenset("aeiouyаеиоуыэюяαεηιουω")
-_LETTERS = 25
-_NEIGHBOURS = 5
-_ENDINGS = 8
+# How many a slip has to choose from: other letters, the keys around a key, and the letters that words mostly end in.
+_LETTERS, _NEIGHBOURS, _ENDINGS = 25, 5, 8
 _USUAL_WORD = 6
+"""The length of word at which siblings are as common as the priors say."""
 _RUN_CROWDING = 30
 """Letters changed in a row are mostly a syllable, and a syllable makes another word however long the rest."""
 _ROMAN = {
-    "x" * tens + units for tens in range(4) for units in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+    tens + units
+    for tens in ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc")
+    for units in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 }
-_SERIES = {*lexicon.SERIES, *lexicon.GENERATIONS, *lexicon.TITLES, *lexicon.MONTHS, *lexicon.NUMBER_WORDS, *_ROMAN}
+_STREETS = {short for short, full in lexicon.ABBREVIATIONS.items() if full in lexicon.STREET_WORDS}
+_SERIES = lexicon.SERIES.union(
+    lexicon.GENERATIONS, lexicon.TITLES, lexicon.MONTHS, lexicon.NUMBER_WORDS, lexicon.UNITS, _ROMAN, _STREETS
+)
 _DIGIT = re.compile(r"\d").search
 
 
@@ -56,7 +62,8 @@ def typos(variant: str, centre: str, keyboard: Keyboard) -> Slips | None:
         crowding = _RUN_CROWDING if kind is Kind.RUN else _crowding(len(meant))
         endings = "/".join(sorted((old, new))) if kind is Kind.ENDING else ""
         # The same wrong letter for the same right one is one fault, such as a broken key, however often it shows.
-        slips.setdefault((old, new) if old and new else (at, to), Slip(kind, ways, crowding, endings))
+        slip = Slip(kind, ways, crowding, endings, are_counterparts(meant, typed))
+        slips.setdefault((old, new) if old and new else (at, to), slip)
     return tuple(slips.values())
 
 
@@ -97,7 +104,7 @@ def _is_deliberate(old: str, new: str, meant: str, typed: str) -> bool:
         return True
     if abs(len(meant) - len(typed)) > 1 and (meant.endswith(typed) or typed.endswith(meant)):
         return True
-    return meant in _SERIES and typed in _SERIES and meant != typed
+    return are_opposites(meant, typed) or (meant in _SERIES and typed in _SERIES and meant != typed)
 
 
 def _classify(centre: str, at: int, old: str, new: str, keyboard: Keyboard) -> tuple[Kind, float]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tamis.text.lexicon import FEMININE_TITLES, MASCULINE_TITLES
 from tamis.values.centres import Correction, Witnessed
 from tamis.values.context import Context
 from tamis.values.kmeans import kmeans
@@ -97,6 +98,8 @@ class Judge:
         slips = self.links.slips[link]
         if self._spellings.region(self.links.spellings[link]) and self.links.centres[link] in self._in_several_regions:
             return False
+        if self._spellings.title(self.links.spellings[link]) and self.links.centres[link] in self._couples:
+            return False
         if self.links.has_initial[link] and self._mean[link] < -1:
             return False
         return may_correct(slips, self._spellings.sizes[self.links.centres[link]])
@@ -108,6 +111,15 @@ class Judge:
         placed = {(centre, self._spellings.region(one)) for one, centre in pairs if not self._spellings.region(centre)}
         regions = Counter(centre for centre, region in placed if region)
         return {centre for centre, count in regions.items() if count > 1}
+
+    @cached_property
+    def _couples(self) -> set[int]:
+        """The bare names that are written with both a man's title and a woman's, and so are of two people."""
+        pairs = zip(self.links.spellings.tolist(), self.links.centres.tolist(), strict=True)
+        titled = [(centre, title) for one, centre in pairs for title in self._spellings.title(one)]
+        men = {centre for centre, title in titled if title in MASCULINE_TITLES}
+        women = {centre for centre, title in titled if title in FEMININE_TITLES}
+        return {centre for centre in men & women if not self._spellings.title(centre)}
 
     def _witness(self, value: str, links: Mapping[str, int], verdicts: Verdicts) -> int:
         """Spell an initial out in each record whose other fields point to one centre. Gives their number."""

@@ -33,6 +33,12 @@ from tests.values.cleaning import clean, column, corrections, drawn, learn, mist
         ("Veld Pumps BV", "Veld Pumps B.V."),
         ("Veld Pumps Limited", "Veld Pumps Ltd"),
         ("depot-4", "Depot 4"),
+        ("Depot 10–12", "Depot 10-12"),
+        ("Memory stcik 64GB", "Memory stick 64GB"),
+        ("Holm-Berg, Ana", "Ana Holm-Berg"),
+        ("Berg Ana Maria", "Ana Maria Berg"),
+        ("MR TOMÁS FERREIRO", "Tomás Ferreiro"),
+        ("Ing. Tomás Ferreiro", "Tomás Ferreiro"),
     ],
 )
 def test_a_rare_variant_takes_the_common_spelling(variant, centre):
@@ -72,6 +78,64 @@ def test_a_rare_variant_takes_the_common_spelling(variant, centre):
 )
 def test_another_value_is_not_taken_for_a_variant(rare, common):
     assert clean({common: 40, "Something Else": 10, rare: 1}) == {}
+
+
+@pytest.mark.parametrize(
+    ("rare", "common"),
+    [
+        ("Aspirin 50 mcg", "Aspirin 50 mg"),
+        ("Memory stick 64 TB", "Memory stick 64 GB"),
+        ("Fibre 100 MB", "Fibre 100 Mb"),
+        ("Laser 5 MW", "Laser 5 mW"),
+        ("Dose 10²", "Dose 102"),
+        ("Screen 5″", "Screen 5′"),
+        ("Freezer –18 C", "Freezer 18 C"),
+        ("Rh- donor", "Rh donor"),
+        ("Hotel Adler ****", "Hotel Adler ***"),
+        (".NET Developer", "NET Developer"),
+        ("12 Oak Rd", "12 Oak Dr"),
+        ("Congress XLI", "Congress XLII"),
+        ("Northampton", "Southampton"),
+        ("Atypical pneumonia", "Typical pneumonia"),
+        ("Abduction", "Adduction"),
+        ("Lyon Paris", "Paris-Lyon"),
+        ("Cable 5 m long", "Cable 5 mile long"),
+        ("Type B connector", "Type Bolt connector"),
+        ("Lyon, Paris", "Paris - Lyon"),
+        ("Lyon nach Paris", "Paris nach Lyon"),
+        ("Floor 2 Room 3", "Room 2 Floor 3"),
+        ("MS Office Suite", "Office Suite"),
+        ("Hon Wei Tools", "Wei Tools"),
+        ("Don Valley Parkway", "Valley Parkway"),
+        ("Dr Veld Pumps Ltd", "Veld Pumps Ltd"),
+        ("Hotel Bellevue Spa", "Hotel Bellevue"),
+    ],
+)
+def test_no_count_outweighs_a_difference_that_has_a_meaning(rare, common):
+    assert clean({common: 1_000, "Something Else": 10, rare: 1}) == {}
+
+
+@pytest.mark.parametrize(
+    ("rare", "common"),
+    [
+        ("Francesca Romano", "Francesco Romano"),
+        ("Christina Olsen", "Christian Olsen"),
+        ("Александра Ким", "Александр Ким"),
+        ("Employer contribution", "Employee contribution"),
+        ("Sodium nitrite", "Sodium nitrate"),
+    ],
+)
+def test_a_counterpart_is_asked_about_and_never_corrected(rare, common):
+    fields = column({common: 1_000, "Something Else": 10, rare: 1})
+    model = learn(fields)
+    assert corrections(model, fields) == {}
+    assert [question.value for question in model.questions] == [rare]
+    assert corrections(learn(column({common: 1_000})), fields) == {}
+
+
+def test_titles_stay_where_they_tell_a_husband_from_a_wife():
+    counts = {"Jan Berg": 9, "Mr Jan Berg": 1, "Mrs Jan Berg": 1, "Ada Holm": 9, "Mrs Ada Holm": 1, "Dr Ada Holm": 1}
+    assert clean(counts) == {"Mrs Ada Holm": "Ada Holm", "Dr Ada Holm": "Ada Holm"}
 
 
 @pytest.mark.parametrize(("right", "placed"), [("{}", "{} WA"), ("{}", "{}, CO"), ("{} B.V.", "{} B.V., Gouda")])

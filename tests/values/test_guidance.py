@@ -3,8 +3,8 @@
 import pytest
 from pydantic import ValidationError
 
-from tamis.values import ValueDecision, ValueSettings
-from tests.values.cleaning import clean, column, corrections, learn
+from tamis.values import ValueDecision, ValueModel, ValueSettings, reduce
+from tests.values.cleaning import clean, column, corrections, learn, summarize
 
 INITIAL = {"Ingrid Solheim": 12, "Ivar Solheim": 10, "I. Solheim": 1}
 TYPO = {"Trondheim": 30, "Trondhiem": 1}
@@ -71,6 +71,16 @@ def test_after_a_refusal_the_next_candidate_is_asked_about_but_never_applied():
 def test_a_refusal_undoes_a_correction_even_before_the_value_is_seen():
     assert clean(TYPO, [no("Trondhiem", "Trondheim")]) == {}
     assert corrections(learn(column({"Trondheim": 30}), [no("Trondhiem", "Trondheim")]), column(TYPO)) == {}
+
+
+def test_a_deleted_value_leaves_the_model_and_its_answer_holds_when_it_comes_back():
+    gone = column({"Trondhiem": 1, "Nidaors": 1, "Trondhem": 1})
+    decisions = [no("Trondhiem", "Trondheim"), yes("Nidaors", "Nidaros"), yes("Trondhem", "Trondheim")]
+    summary = summarize(column({"Trondheim": 300}).vstack(gone))
+    summary.retract(gone)
+    published = reduce(summary, ValueSettings(), decisions).to_json()
+    assert [value for value in (*gone["value"], "Nidaros") if value in str(published)] == []
+    assert corrections(ValueModel.from_json(published), gone) == {"Nidaors": "Nidaros", "Trondhem": "Trondheim"}
 
 
 def test_a_refusal_holds_against_a_correction_by_way_of_another():

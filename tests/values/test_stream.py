@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tamis.errors import TamisError
-from tamis.values import ValueModel, ValueSettings, ValueSummary, corrected, reduce
+from tamis.values import ValueSettings, ValueSummary, corrected, reduce
 from tests.values.cleaning import column, corrections, drawn, learn, mistyped, summarize, towns
 
 DEFAULTS = ValueSettings()
@@ -42,12 +41,6 @@ def test_a_model_is_the_same_after_json():
         "Overlege Ivar Solheim": "Ivar Solheim",
         "Ingrid Solhiem": "Ingrid Solheim",
     }
-
-
-@pytest.mark.parametrize("thing", [ValueSummary(DEFAULTS), ValueModel.empty(DEFAULTS)])
-def test_a_newer_format_is_refused(thing):
-    with pytest.raises(TamisError, match="Upgrade"):
-        type(thing).from_json(thing.to_json() | {"version": 2})
 
 
 @pytest.mark.parametrize("share", [0, 0.05])
@@ -132,7 +125,7 @@ def test_fields_may_come_and_go_and_the_input_is_not_changed():
     assert fields["value"].to_list() == [None, "Trondhiem"]
     assert model.apply(fields.select("other")).is_empty()
     assert model.apply(fields.clear()).is_empty()
-    assert ValueModel.empty(DEFAULTS).apply(fields).schema == model.apply(fields).schema
+    assert reduce(ValueSummary(DEFAULTS), DEFAULTS).apply(fields).schema == model.apply(fields).schema
 
 
 PIECES = [
