@@ -138,11 +138,12 @@ def _latency(stream: Stream, stored: int, seconds: int) -> Row:
 
 
 def _send_steadily(stream: Stream, records: list[dict], sent: dict[bytes, float]) -> None:
-    """A tenth of the way in, some decisions set off a rescan."""
+    """The first twentieth warms the workers and is not timed. A tenth of the way in, decisions set off a rescan."""
     started = time.perf_counter()
     for number, record in enumerate(records):
         time.sleep(max(0, started + number / RATE - time.perf_counter()))
-        sent[record["id"].encode()] = time.perf_counter()
+        if number >= len(records) // 20:
+            sent[record["id"].encode()] = time.perf_counter()
         stream.producer.produce(f"{stream.name}.records", json.dumps(record), record["id"])
         if number == len(records) // 10:
             for other in range(2, DECISIONS_FOR_A_RESCAN + 2):
