@@ -125,7 +125,9 @@ class Deduplicator:
         is_asked[np.searchsorted(outcome.rows, asked)] = True
         moved = entities.regroup(outcome.rows, outcome.groups)
         rescored = self._standings.adopt(outcome, is_asked)
-        return Resolution(distinct(np.concatenate([asked, moved, rescored])), outcome.cut_short)
+        answered, same = self._decisions.about(outcome.rows)
+        settled = self._standings.withdraw(answered[~same])
+        return Resolution(distinct(np.concatenate([asked, moved, rescored, settled])), outcome.cut_short)
 
     def standings(self, rows: Ints) -> pl.DataFrame:
         """Each row's entity, verdict and score, its best `match` inside the entity, and its open question."""

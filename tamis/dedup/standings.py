@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Array, Bools, Growing, Ints
-from tamis.dedup.entities import Entities
-from tamis.dedup.linking import Bond
+from tamis.dedup.entities import Entities, among, distinct
+from tamis.dedup.linking import Bond, pair_codes, pairs_of
 from tamis.dedup.resolving import Outcome
 
 _STANDING = np.dtype([("match", "i4"), ("candidate", "i4"), ("score", "f4"), ("doubt", "f4")])
@@ -61,6 +61,18 @@ class Standings:
         self._rows.values[outcome.rows] = after
         return outcome.rows[np.flatnonzero(before != after)]
 
+    def withdraw(self, parted: Ints) -> Ints:
+        """Drop the questions between entities that these pairs, answered with no, keep apart. Returns their rows."""
+        if not len(parted):
+            return parted
+        entities, (left, right) = self._entities, pairs_of(parted)
+        rows = entities.members(entities.around(np.concatenate([left, right])))
+        rows = rows[self._rows.values["candidate"][rows] >= 0]
+        couples = pair_codes(entities.of_row[rows], entities.of_row[self._rows.values["candidate"][rows]])
+        rows = rows[among(couples, distinct(pair_codes(entities.of_row[left], entities.of_row[right])))]
+        self._rows.values["candidate"][rows], self._rows.values["doubt"][rows] = -1, 0
+        return rows
+
     def _find_matches(self, outcome: Outcome, before: Array, after: Array) -> None:
         """Every member but the oldest is a duplicate, of the member it is most like."""
         rows, links, entities = outcome.rows, outcome.inside, self._entities
@@ -79,9 +91,13 @@ class Standings:
     def _place_questions(self, outcome: Outcome, before: Array, after: Array, asked: Bools) -> None:
         """A question belongs to the later of its two records, which keeps its best."""
         rows, doubts, entities = outcome.rows, outcome.doubts, self._entities
-        # A row that was only drawn in keeps a question about a record that this resolution did not reach.
+        # Only the asked rows' pairs were searched for, so a question between two others stands unless it is outdone.
         kept = ~asked & (before["candidate"] >= 0)
-        kept[kept] = ~np.isin(before["candidate"][kept], rows)
+        if kept.any():
+            others = before["candidate"][kept].astype(np.int64)
+            ours, theirs = entities.of_row[rows[kept]], entities.of_row[others]
+            renewed = distinct(pair_codes(entities.of_row[rows[doubts.left]], entities.of_row[rows[doubts.right]]))
+            kept[kept] = (ours != theirs) & ~among(others, rows[asked]) & ~among(pair_codes(ours, theirs), renewed)
         for name in ("candidate", "doubt"):
             after[name][kept] = before[name][kept]
         later = entities.ages[rows[doubts.left]] > entities.ages[rows[doubts.right]]

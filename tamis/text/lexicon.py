@@ -21,8 +21,6 @@ TITLES = _set("""
 """)
 """Forms of address, which say nothing about who a person is."""
 
-MALE_TITLES = _set("mr sir senor monsieur herr dhr господин")
-FEMALE_TITLES = _set("mrs ms miss dame sra srta senora senorita mme mlle madame frau mevr госпожа")
 
 GENERATIONS = _set("jr sr junior senior ii iii iv fils filho hijo")
 """Words after a name that tell a parent from a child."""
