@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 import orjson
 import polars as pl
 
+from benchmarks.accuracy import pair_scores
 from benchmarks.harness import Row, measure_function, timed
 from tamis.config import Config
 from tamis.files.state import JournalFile
@@ -129,8 +130,4 @@ def _step(driver: Driver, task: Task) -> float:
 
 
 def _f1(truth: list[Any], found: list[Any]) -> float:
-    both, real, claimed = (
-        sum(size * (size - 1) // 2 for size in Counter(labels).values())
-        for labels in (zip(truth, found, strict=True), truth, found)
-    )
-    return round(2 * both / (real + claimed), 4)
+    return pair_scores(pl.Series(truth), pl.Series(found))["F1"]

@@ -10,6 +10,7 @@ from prometheus_client.aiohttp import make_aiohttp_handler
 from tamis.errors import TamisError
 from tamis.stages.protocol import Json
 from tamis.web.exchange import answering, read_object
+from tamis.web.listening import listen, url_of
 
 from .member import Member
 from .shards import Shards
@@ -28,12 +29,8 @@ class Port:
 def bind(host: str, port: int, advertise: str | None) -> Port:
     if advertise is not None and not advertise.startswith(("http://", "https://")):
         raise TamisError(f"--advertise: expected a URL such as http://dedup:8080, but found {advertise!r}.")
-    try:
-        bound = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise TamisError(f"Cannot listen on {host}:{port}: {error.strerror}. Check --host and --port.") from error
-    name = socket.gethostname() if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
-    return Port(bound, (advertise or f"http://{name}:{bound.getsockname()[1]}").rstrip("/"))
+    bound, name = listen(host, port), socket.gethostname() if host in _EVERY_ADDRESS else host
+    return Port(bound, (advertise or url_of(name, bound)).rstrip("/"))
 
 
 def add_probes(app: web.Application, members: Sequence[Member], conditions: Sequence[Callable[[], bool]]) -> None:

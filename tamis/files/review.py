@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import socket
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -21,23 +20,17 @@ from tamis.stages.protocol import Json
 from tamis.web.access import configured_token, guard
 from tamis.web.app import add_routes
 from tamis.web.backend import UnavailableError
+from tamis.web.listening import listen, url_of
 
 
 def serve(folder: Path, host: str, port: int) -> None:
     """Serve the page until interrupted. Port 0 takes a free one."""
     app = web.Application(middlewares=[guard(host, configured_token())])
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise TamisError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
-        ) from None
-    with listener:
+    with listen(host, port) as listener:
         print(f"Opening {folder}, which takes about as long as cleaning it did.", flush=True)
         backend = FolderBackend(folder)
         add_routes(app, backend)
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        ready = f"Review at {address} (Ctrl+C stops; every decision is kept)."
+        ready = f"Review at {url_of(host, listener)} (Ctrl+C stops; every decision is kept)."
         logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
         web.run_app(app, sock=listener, access_log=None, print=lambda _: print(ready, flush=True))
     if backend.unapplied:
