@@ -93,3 +93,17 @@ def test_what_is_not_a_usable_frame_is_refused(data):
 def test_importing_the_package_loads_no_engine():
     check = "import sys, tamis, tamis.cli; assert not {'polars', 'numba', 'pydantic'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@LIBRARIES
+def test_whole_numbers_that_a_blank_made_floats_still_name_their_records(frame):
+    answers = frame({"record": [10.0, None], "candidate": [30.0, None], "decision": ["no", None]})
+    result = tamis.clean(frame(PEOPLE | {"id": [10.0, None, 30.0]}), decisions=answers)
+    assert result.explain(10, 30)["decision"]["decision"] == "no"
+
+
+@LIBRARIES
+def test_sources_may_be_numbered_and_a_long_number_that_only_one_has_is_not_rounded(frame):
+    result = tamis.clean({2023: frame({"id": [1], "account": [2**60 + 1]}), 2024: frame({"id": [1], "name": ["Ada"]})})
+    assert list(result.records["_source"]) == ["2023", "2024"]
+    assert int(result.records["account"][0]) == 2**60 + 1

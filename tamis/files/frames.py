@@ -40,11 +40,16 @@ class FrameInput:
             yield Chunk(fields, pl.int_range(start + 1, start + 1 + fields.height, eager=True))
 
 
+def _without_point_zero(numbers: pl.Series) -> pl.Series:
+    """One blank makes a column of whole numbers float. Its 7.0 is still the id, the key or the postcode 7."""
+    return numbers.str.strip_suffix(".0")
+
+
 class Frames(ABC):
     """A caller's frames by name. Columns that are not text are compared as text, and come back as they were."""
 
     def __init__(self, frames: Mapping[str, Any]) -> None:
-        self.inputs = {name: FrameInput(name, self.as_text(frame)) for name, frame in frames.items()}
+        self.inputs = {str(name): FrameInput(str(name), self.as_text(frame)) for name, frame in frames.items()}
         self._given = self._stacked(list(frames.values()))
         self._text = pl.concat([one.fields for one in self.inputs.values()], how="diagonal")
         self.typed = [name for name in self._text.columns if not self._is_text(name)]
@@ -94,7 +99,9 @@ class _Polars(Frames):
         for column in frame:
             if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
                 column = pl.Series(column.name, [None if value is None else str(value) for value in column.to_list()])
-            columns.append((column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String))
+            if column.dtype.is_float():
+                column = _without_point_zero(column.fill_nan(None).cast(pl.String))
+            columns.append(column.cast(pl.String))
         return pl.DataFrame(columns)
 
     def as_given(self, table: pl.DataFrame, aligned: bool = False) -> pl.DataFrame:
@@ -124,7 +131,9 @@ class _Pandas(Frames):
             str(name): column.astype("string").to_numpy(object, na_value=None).tolist()
             for name, column in frame.items()
         }
-        return pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
+        fields = pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
+        floats = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind == "f"]
+        return fields.with_columns(_without_point_zero(fields[name]) for name in floats)
 
     def as_given(self, table: pl.DataFrame, aligned: bool = False) -> Any:
         frame = self.as_plain(table)
@@ -153,7 +162,16 @@ class _Pandas(Frames):
     def _stacked(self, frames: list[Any]) -> Any:
         import pandas as pd
 
-        return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+        if len(frames) == 1:
+            return frames[0]
+        # Pandas would fill the gaps in a column of whole numbers by making them floats, which rounds the long ones.
+        shared = set.intersection(*(set(frame.columns) for frame in frames))
+        whole = [frame.select_dtypes("integer").drop(columns=list(shared), errors="ignore") for frame in frames]
+        nullable = [
+            frame.astype({name: own[name].convert_dtypes().dtype for name in own})
+            for frame, own in zip(frames, whole, strict=True)
+        ]
+        return pd.concat(nullable, ignore_index=True)
 
     def _is_text(self, name: str) -> bool:
         from pandas.api.types import infer_dtype
