@@ -29,7 +29,10 @@ def pair_account(pair: Json) -> list[str]:
 def _cause(pair: Json) -> str:
     """What settled a pair, where its own score did not."""
     if decision := pair["decision"]:
-        return f", as {decision.get('who') or 'a person'} decided"
+        who = decision.get("who") or "a person"
+        if decision["decision"] == "yes" and not pair["same_entity"]:
+            return f", though {who} said yes: a no or a rule parts their entities"
+        return f", as {who} decided"
     is_high = pair["score"] >= pair["merge_at"]
     if pair["same_entity"]:
         return "" if is_high else ", joined by a rule or through other records"

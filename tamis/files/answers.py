@@ -38,6 +38,7 @@ def answers(rows: Iterable[tuple[str, Mapping[str, str | None]]]) -> Iterator[De
             continue
         kind = (row.get("kind") or ("value" if row.get("field") else "duplicate")).strip().lower()
         parts = {name: row.get(name) or None for name in (*_PARTS.get(kind, ()), *_NOTES)}
+        parts |= {side: key.strip() for side in _PARTS["duplicate"] if (key := parts.get(side))}  # As ids are.
         try:
             yield Decision.parse(parts | {"kind": kind, "decision": _SPELLINGS.get(word, word)})
         except TamisError as error:

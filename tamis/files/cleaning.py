@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from tamis.config import Config, StageName
-from tamis.config.faults import suggestion
 from tamis.errors import TamisError
+from tamis.files import doubts
 from tamis.files.intake import SOURCE, Intake
 from tamis.files.outcome import Counts, Outcome
 from tamis.files.questions import Questions
@@ -32,7 +31,13 @@ def clean_inputs(
     config = session.config
     if not any(map(config.runs, config.stages)):
         raise TamisError("The points stage needs coordinates. Name their fields, as in --point x,y.")
-    session.warnings += [note for one in intake.inputs.values() for note in one.notes]
+    if intake.named and not session.past.named and session.ledger:
+        raise TamisError(
+            "The state's records came from one input at a time, so their keys name no source. These inputs' keys "
+            "would, and a stored record that comes again would be stored twice. Join the inputs into one, or start "
+            "a new state folder with all the sources."
+        )
+    session.warnings += doubts.about_inputs(intake, session.past.columns)
     tables = Tables(sink, [*intake.layout.columns, *([SOURCE] if intake.named else [])], config)
     if session.ledger is None:
         questions = clean_streamed(intake, session, decisions, tables, mappers)
@@ -51,8 +56,8 @@ def clean_again(session: Session, decisions: Sequence[Decision], sink: Sink | No
     if rescan or decisions:
         reconsider(session, ledger, decisions)
     rows, keys = ledger.rows(), ledger.keys()
-    schema = dict.fromkeys(columns, pl.String)
-    fields = ledger.originals(rows).match_to_schema(schema, missing_columns="insert").with_columns(keys.alias(KEY))
+    schema = dict.fromkeys((*columns, KEY), pl.String)
+    fields = pl.DataFrame([*ledger.originals(rows), keys.alias(KEY)]).match_to_schema(schema, missing_columns="insert")
     tables = Tables(sink, fields.columns, session.config)
     documents = ledger.store.labels.column("document", rows)
     write_records(ledger, Records(fields, keys, documents=documents), rows, tables, named=False)
@@ -97,45 +102,10 @@ def _concluded(
         changed=dict(tally.changed),
         filled={name: count for name, count in tally.filled.items() if name not in (KEY, SOURCE)},
         sample=tally.sample,
-        warnings=[*session.warnings, *_doubts(session, tables, columns, decisions)],
+        warnings=[
+            *session.warnings,
+            *doubts.about_records(session.config, tally),
+            *doubts.about_decisions(session.config, ledger, decisions, columns),
+            *doubts.about_settings(session.config, columns),
+        ],
     )
-
-
-def _doubts(session: Session, tables: Tables, columns: Sequence[str], decisions: Sequence[Decision]) -> list[str]:
-    """What suggests that the run did not do what its user meant."""
-    config, ledger, tally, doubts = session.config, session.ledger, tables.tally, []
-    if tally.superseded:
-        doubts.append(
-            f"{tally.superseded:,} of the records are superseded by a later one with the same "
-            f'"{config.id or "id"}". If that field does not identify a record, name one that does with --id.'
-        )
-    if tally.unplaced:
-        doubts.append(
-            f"{tally.unplaced:,} of the records have no usable point in {', '.join(config.points.fields)}. "
-            "Look at those with an empty _cluster: each coordinate must be a plain number."
-        )
-    pairs = [decision.pair for decision in decisions if decision.kind == "duplicate"]
-    if ledger is not None and (strays := sum(bool((ledger.find(pair) < 0).any()) for pair in pairs)):
-        doubts.append(
-            f"{strays:,} of the decisions name a record that is not there. Check that they were made on this input, "
-            "with the same --id and --source, and that no spreadsheet has dropped the zeros before an id."
-        )
-    stages: dict[str, StageName] = {"duplicate": "dedup", "value": "values"}
-    if idle := sum(not config.runs(stages[decision.kind]) for decision in decisions):
-        doubts.append(f"{idle:,} of the decisions are for a stage that did not run. Add it to --stages to follow them.")
-    return doubts + _unknown_fields(config, columns)
-
-
-def _unknown_fields(config: Config, columns: Sequence[str]) -> list[str]:
-    """A rule for a misspelled field would silently do nothing. It is no error, as fields may come and go."""
-    values, dedup = config.values, config.dedup
-    named = {
-        "values": [*(values.fields or ()), *values.ignore, *values.known, *values.protected, *values.clusters],
-        "dedup": [*dedup.fields, *dedup.merge_if_same, *dedup.never_if_different, *dedup.golden],
-    }
-    return [
-        f'The [{table}] settings name a field "{name}" that no record has. {suggestion(name, columns)}'
-        for table, names in named.items()
-        for name in dict.fromkeys(names)
-        if columns and name not in columns
-    ]

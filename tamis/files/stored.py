@@ -8,6 +8,7 @@ import polars as pl
 
 from tamis.arrays import Ints
 from tamis.errors import TamisError
+from tamis.files import doubts
 from tamis.files.intake import SOURCE, Intake
 from tamis.files.questions import Questions
 from tamis.files.session import Session
@@ -27,7 +28,8 @@ def clean_stored(
         if decisions:
             reconsider(session, ledger, decisions)
     else:
-        has_past = len(ledger) > 0
+        if has_past := len(ledger) > 0:
+            session.warnings += doubts.about_updates(ledger, records)
         session.progress(f"Storing {len(records.ids):,} records")
         rows, replaced = ledger.upsert(records)
         reconsider(session, ledger, decisions, rows[rows >= 0], replaced, rescan=has_past)

@@ -117,3 +117,21 @@ def test_settings_that_do_not_fit_the_state_are_refused_with_the_way_forward(des
 def test_a_rescan_needs_a_state(desk):
     assert "holds no state" in desk.refusal("rescan", "--state", "absent", "-o", "out")
     assert list(Path().iterdir()) == []
+
+
+def test_ids_that_start_again_are_pointed_out_and_ordinary_updates_are_not(desk, day):
+    day({"1": NORA, "2": FELIX})
+    desk.write("next.csv", f"{HEADER}1,{EDITH}\n2,{FELIX.replace('91 Quay', '5 Dock')}\n3,{NORA}\n")
+    assert "1 of the records replaced a stored one" in desk.tamis("clean", "next.csv", "-o", "out", "--state", "state")
+
+
+def test_stored_records_do_not_come_again_under_keys_with_a_source(desk, day):
+    day({"1": NORA})
+    desk.write("shop.csv", f"{HEADER}1,{FELIX}\n")
+    assert "stored twice" in desk.refusal("clean", "in.csv", "shop.csv", "-o", "out", "--state", "state")
+
+
+def test_a_state_without_records_is_rescanned_into_empty_tables(desk, day):
+    day({})
+    desk.tamis("rescan", "--state", "state", "-o", "all")
+    assert Path("all/records.csv").read_text() == f"{HEADER.strip()},_key,_entity,_verdict,_score,_cluster\n"

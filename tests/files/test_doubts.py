@@ -1,0 +1,44 @@
+"""What has no effect is never passed over in silence."""
+
+import pytest
+
+PEOPLE = """id,name,email
+1,Nora Aldous,nora@example.com
+2,Felix Obuya,felix@example.org
+3,Edith Varga,edith@example.net
+"""
+
+
+@pytest.fixture
+def clean(desk):
+    return lambda *options: desk.tamis("clean", desk.write("in.csv", PEOPLE), *options, "-o", "out")
+
+
+@pytest.mark.parametrize(
+    ("option", "text", "note"),
+    [
+        ("--config", '[dedup]\nnever_if_different = ["id"]', 'name "id" to no effect'),
+        ("--config", "[points]\nclusters = 3", "but no coordinates"),
+        ("--decisions", "field,value,proposal,decision\nnmae,a,b,yes", 'no record has. Did you mean "name"?'),
+    ],
+)
+def test_a_setting_or_decision_without_effect_is_named(desk, clean, option, text, note):
+    assert note in clean(option, desk.write("given", text))
+
+
+def test_an_input_that_shares_no_column_is_named(desk, clean):
+    assert "shop.csv shares no column" in clean(desk.write("shop.csv", "id,customer\n1,Nora Aldous\n"))
+    assert "shares no column" not in clean(desk.write("shop.csv", "id,Name\n1,Nora Aldous\n"))
+
+
+def test_a_yes_that_is_overruled_is_not_said_to_be_followed(desk, clean):
+    desk.write("answers.csv", "record,candidate,decision\n1,2,yes\n2,3,yes\n1,3,no\n")
+    assert "1 of the decisions say yes to records that stay apart" in clean("--decisions", "answers.csv")
+    explained = desk.tamis("explain", "out", "1", "2") + desk.tamis("explain", "out", "2", "3")
+    assert "are apart, though a person said yes" in explained
+
+
+def test_padded_keys_name_their_records(desk, clean):
+    printed = clean("--decisions", desk.write("answers.csv", "record,candidate,decision\n1 , 2,yes\n"))
+    assert "1 duplicate, 2 entities" in printed
+    assert "Note" not in printed
