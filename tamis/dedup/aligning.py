@@ -7,7 +7,7 @@ from tamis.arrays import Array, inner
 from tamis.dedup.edits import edits
 from tamis.dedup.evidence import Clash, Level
 from tamis.dedup.kinds import Kind
-from tamis.dedup.reading import DIGITS, GENERATION, MARKER, MINOR, SIGN, Sheet
+from tamis.dedup.reading import DIGITS, EDITION, GENERATION, MARKER, MINOR, SIGN, Sheet
 
 _MISSPELLED_CREDIT, _SHORTENED_CREDIT, _ELSEWHERE = 0.9, 0.7, -1.0
 """What a word earns of its weight; an equal partner earns 1. The last marks a word found only in another field."""
@@ -119,7 +119,8 @@ def compare_words(a: Sheet, x: Any, b: Sheet, y: Any, kind: int, relevance: floa
     ours = _tally(a.words[x.first : x.last], a.characters[x.start] < _FIRST_IDEOGRAPH)
     theirs = _tally(b.words[y.first : y.last], b.characters[y.start] < _FIRST_IDEOGRAPH)
     rarest = min(ours.rarest, theirs.rarest)
-    both = ours.loose_roles & theirs.loose_roles
+    both, either = ours.loose_roles & theirs.loose_roles, ours.loose_roles | theirs.loose_roles
+    other_edition = either & EDITION and ours.shared and ours.loose + theirs.loose == 1
     length = max(x.end - x.start, y.end - y.start)
     distance = edits(a.characters[x.start : x.end], b.characters[y.start : y.end])
     similarity = relevance
@@ -128,14 +129,14 @@ def compare_words(a: Sheet, x: Any, b: Sheet, y: Any, kind: int, relevance: floa
     clash = Clash.NONE
     if both & GENERATION:
         return by_similarity(similarity), Clash.GENERATION, similarity, rarest
-    if (both & MARKER and distance) or both & DIGITS or (ours.loose_roles | theirs.loose_roles) & SIGN:
+    if (both & MARKER and distance) or both & DIGITS or either & SIGN or other_edition:
         clash = Clash.SERIAL
         if kind == Kind.ADDRESS and (distance == 1 or similarity < 0.4):
             clash = Clash.SLIGHT if distance == 1 else Clash.OUTRIGHT
         return Level.MISSPELLED if distance <= 1 else by_similarity(similarity), clash, similarity, rarest
     if kind == Kind.PERSON and distance and _may_be_siblings(a, x, b, y):
         clash = Clash.SLIGHT
-    if distance <= (length >= 4) + (length >= 12) and not (ours.loose_roles | theirs.loose_roles) & GENERATION:
+    if distance <= (length >= 4) + (length >= 12) and not either & GENERATION:
         return Level.MISSPELLED, clash, max(similarity, 1 - distance / length), rarest
     if not ours.shared and (ours.moved or theirs.moved) and not (ours.loose and theirs.loose):
         return Level.MOVED, clash, _SHORTENED_CREDIT, max(ours.rarest, theirs.rarest)

@@ -22,8 +22,8 @@ PHONE_TAIL = 7
 """The digits of a phone number that remain without its country and area."""
 
 # A word's roles, as bits. The bits from MONTH up hold a month's number.
-DIGITS, MARKER, SIGN, GENERATION, MINOR, TITLE, MALE, FEMALE, ORDINAL, BLANK, FILLER, MONTH = (
-    1 << bit for bit in range(12)
+DIGITS, MARKER, EDITION, SIGN, GENERATION, MINOR, TITLE, MALE, FEMALE, ORDINAL, BLANK, FILLER, MONTH = (
+    1 << bit for bit in range(13)
 )
 
 FIELD = np.dtype([("kind", "i8"), ("month_first", "?"), ("binding", "?")], align=True)
@@ -72,6 +72,7 @@ def vocabulary(abbreviations: Mapping[str, str], placeholders: Iterable[tuple[in
     for role, members in (
         (DIGITS | MARKER, lexicon.NUMBER_WORDS),
         (MARKER, lexicon.DISTINGUISHERS),
+        (EDITION, lexicon.EDITIONS),
         (SIGN, "+-#"),
         (MALE, lexicon.MASCULINE_TITLES),
         (FEMALE, lexicon.FEMININE_TITLES),

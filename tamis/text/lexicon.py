@@ -67,8 +67,12 @@ MONTHS = _table("""
     11=nov,november,noviembre,novembre,ноября 12=dec,december,dic,diciembre,decembre,dezember,декабря
 """)
 
-DISTINGUISHERS = _set("""
-    north south east west xs xl xxl xxxl small medium large mini max plus pro lite left right
+EDITIONS = _set("mini max plus pro lite ultra zero diet")
+"""Words that make another product of the one that they are added to."""
+
+DISTINGUISHERS = EDITIONS | _set("""
+    nord sud ost norte sur este oeste ouest noord zuid oost
+    north south east west xs xl xxl xxxl small medium large left right
     men mens women womens vi vii viii ix xi xii
     black white grey gray silver gold red pink orange yellow green olive blue navy purple brown beige
 """)

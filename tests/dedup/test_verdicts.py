@@ -151,6 +151,8 @@ def test_rules_merge_and_part_whatever_the_score():
         "Orchard Cola 1.5 l|Orchard Cola 15 l",
         "Reading Lens +2.5|Reading Lens −2.5",
         "Senior C# Developer|Senior C Developer",
+        "Voltix Phone 15 Pro|Voltix Phone 15 Pro Max",
+        "Kranbau Nord GmbH|Kranbau Süd GmbH",
         "2024-03-01 09:00|2024-03-01 15:30",
     ],
 )
