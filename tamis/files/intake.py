@@ -112,10 +112,11 @@ class Intake:
 
     def _check(self, one: Input, needs_id: bool) -> None:
         columns, config = one.layout.columns, self.config
-        if taken := next((name for name in ADDED if name in columns), None):
+        if taken := [name for name in ADDED if name in columns]:
+            renames = ", ".join(f'{name} = "old{name}"' for name in taken)
             raise TamisError(
-                f'{one.name} already has a column called "{taken}", which Tamis adds. Remove it, or rename it in a '
-                f'--config file: rename = {{ {taken} = "old{taken}" }} under [input].'
+                f'{one.name} already has a column called "{taken[0]}", which Tamis adds. Remove it, or rename it in a '
+                f"--config file: rename = {{ {renames} }} under [input]."
             )
         # Polars takes such a name for a pattern, and would quietly work on other columns or on none.
         if pattern := next((name for name in columns if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL)), None):

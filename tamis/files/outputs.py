@@ -30,9 +30,13 @@ def table_files(draft: Draft, data: Layout) -> Iterator[Sink]:
         yield lambda table, frame, documents: writers[table].write(frame, documents)
 
 
-def check_spares(folder: Path, data: Layout, inputs: Sequence[Path]) -> None:
-    """Refuse to write where an input is."""
+def refuse_to_overwrite(folder: Path, data: Layout, inputs: Sequence[Path]) -> None:
+    """Inputs are never replaced, nor files that have an output's name in a folder that no run wrote."""
     names = [LEARNED, REPORT, *(table + layout.suffix for table, layout in layouts(data).items())]
     for path in inputs:
         if among(path, [folder / name for name in names]) or (folder / PRIVATE).resolve() in path.resolve().parents:
             raise TamisError(f"{path} is an input, and the output would overwrite it. Name another folder with -o.")
+    if not any((folder / sign).exists() for sign in (PRIVATE, LEARNED)):
+        for path in (folder / name for name in names):
+            if path.exists():
+                raise TamisError(f"{path} is not from an earlier run. Move it away, or name another folder with -o.")

@@ -49,7 +49,7 @@ def run(job: Job, out: Path, progress: Progress = silently) -> Outcome:
         work = _Work(job, Past.of(state))
         keeps_learned = job.config_file is not None and among(job.config_file, [out / outputs.LEARNED])
         inputs = _files_read(job, out)
-        outputs.check_spares(out, work.layout, inputs)
+        outputs.refuse_to_overwrite(out, work.layout, inputs)
         with folder.drafting() as draft:
             name = log_name(work.intake, state_folder) if work.is_reviewable else "decisions-0.jsonl"
             log = DecisionLog(folder, name, job.decisions)

@@ -154,3 +154,16 @@ main(["clean", "tuesday.csv", "-o", "out", "--state", "state"])
     assert (desk.contents("out"), Path("state/state.sqlite").read_bytes()) == before
     assert "1 duplicate" in desk.tamis("clean", "tuesday.csv", "-o", "out", "--state", "state")
     assert not Path("out/.tamis/draft").exists()
+
+
+def test_a_file_that_only_has_an_outputs_name_is_never_overwritten(desk):
+    desk.write("mine/records.csv", "precious")
+    assert "not from an earlier run" in desk.refusal("clean", desk.write("in.csv", PEOPLE), "-o", "mine")
+    assert desk.contents("mine") == {"records.csv": b"precious"}
+
+
+def test_the_advice_for_cleaning_an_output_again_works_at_the_first_try(desk):
+    desk.tamis("clean", desk.write("in.csv", PEOPLE), "-o", "out")
+    advice = desk.refusal("clean", "out/records.csv", "-o", "again")
+    desk.write("tamis.toml", "[input]\n" + advice[advice.index("rename = ") : advice.index("}") + 1])
+    assert "3 rows" in desk.tamis("clean", "out/records.csv", "-o", "again", "--config", "tamis.toml")
