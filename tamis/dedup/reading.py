@@ -71,7 +71,7 @@ def vocabulary(abbreviations: Mapping[str, str], placeholders: Iterable[tuple[in
     roles = dict.fromkeys(meanings, 0)
     for role, members in (
         (DIGITS | MARKER, lexicon.NUMBER_WORDS),
-        (MARKER, lexicon.DISTINGUISHERS),
+        (MARKER, lexicon.SERIES | lexicon.QUALIFIERS | lexicon.EDITIONS),
         (EDITION, lexicon.EDITIONS),
         (SIGN, "+-#"),
         (MALE, lexicon.MASCULINE_TITLES),

@@ -70,14 +70,6 @@ MONTHS = _table("""
 EDITIONS = _set("mini max plus pro lite ultra zero diet")
 """Words that make another product of the one that they are added to."""
 
-DISTINGUISHERS = EDITIONS | _set("""
-    nord sud ost norte sur este oeste ouest noord zuid oost
-    north south east west xs xl xxl xxxl small medium large left right
-    men mens women womens vi vii viii ix xi xii
-    black white grey gray silver gold red pink orange yellow green olive blue navy purple brown beige
-""")
-"""Words that, like numbers, tell one of a series from another."""
-
 FILLERS = _set("""
     none noemail nomail no noreply donotreply na null unknown test dummy nobody
     19000101 18000101 18991230 18991231 00010101 17530101 19700101 99991231 123456789 1234567890 0123456789
@@ -98,6 +90,12 @@ SERIES = _set("""
     monday tuesday wednesday thursday friday saturday sunday
 """)
 """Words that are there to tell one value from its siblings, so that one is never a slip for another."""
+
+QUALIFIERS = _set("""
+    small medium large left right vi vii viii ix xi xii ost noord zuid oost
+    black white grey gray silver gold red pink orange yellow green olive blue navy purple brown beige
+""")
+"""More words that tell two things apart, but that are too often names, or slips, to forbid a correction."""
 
 UNITS = _set("""
     mcg μg ug mg kg gr lb lbs oz ml cl dl gal qt pt iu mmol μmol nm μm mm cm dm km in ft yd mi
