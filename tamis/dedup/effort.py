@@ -10,6 +10,7 @@ from tamis.dedup.sample import WIDE, Sample
 from tamis.dedup.store import Store
 
 _EFFORTS = (
+    Effort(postings=200, candidates=4, floor=0.25, overlap=0.55),
     Effort(postings=200, candidates=4, floor=0.25, overlap=0.45),
     Effort(postings=400, candidates=6, floor=0.2, overlap=0.35),
     Effort(postings=600, candidates=10, floor=0.2, overlap=0.2),
