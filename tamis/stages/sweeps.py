@@ -17,7 +17,7 @@ from tamis.stages.wire import digest
 
 SWEEPS = "sweeps"
 
-_SLICE = 500  # Records in one step. New records wait for no more than one slice.
+_SLICE, _QUIET_SLICE = 125, 500  # Records in one step. New records wait for no more than one slice.
 _AT_ONCE = 5_000
 """A quiet stream with so few records does them in one step. That takes no longer than learning does, and entities
 that are formed all together come out as in a run over files, where slices can leave a few as they were."""
@@ -117,7 +117,7 @@ class Sweeps:
         if not self.remaining:
             return
         ledger, progress = self._ledger, self._progress
-        size = _AT_ONCE if is_quiet and len(ledger) <= _AT_ONCE else _SLICE
+        size = _SLICE if not is_quiet else _AT_ONCE if len(ledger) <= _AT_ONCE else _QUIET_SLICE
         rows, self._queue = self._queue[:size], self._queue[size:]
         progress.next_age = int(ledger.store["age"][self._queue[0]]) if self.remaining else progress.end_age
         rows = rows[ledger.store["live"][rows]]
