@@ -69,7 +69,7 @@ OTHERS = {
     ),
     "numbers however written": (
         "aabcde",
-        "item|grams\nOak Shelf Unit|1,200\nOak Shelf Unit|1200\nOak Shelf Unit|120.0\nOak Shelf Unit|-1200\nLamp|35\nRug|900",
+        "item|grams\nOak Shelf|1,200\nOak Shelf|1200\nOak Shelf|120.0\nOak Shelf|-1200\nLamp|35\nRug|900",
     ),
     "flats": ("aba", "address\nFlat 2, 18 Corn Street\nFlat 3, 18 Corn Street\nFlat 2, 18 Corn St."),
     "branches": (
