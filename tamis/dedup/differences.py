@@ -36,6 +36,7 @@ def decisive_clashes(sample: Sample, same: Floats, told: Contest, profile: Profi
     vouched = witnesses * vouched_for(evidence, identifiers)[:, None]
     names = np.array([field.kind == Kind.PERSON for field in profile], bool)
     personal = names | np.array([field.kind == Kind.DATE for field in profile], bool)
+    has_mailboxes = any(field.kind == Kind.EMAIL and field.filled > 0.3 for field in profile)
     can_vouch = personal & (vouched.sum(axis=0) >= _ENOUGH_VOUCHED)
     decisive = np.ones((len(profile), len(Clash), 2), bool)
     decisive[:, Clash.NONE] = False
@@ -45,11 +46,13 @@ def decisive_clashes(sample: Sample, same: Floats, told: Contest, profile: Profi
         excused = _often(clashing, witnesses, np.where(names, _OFTEN_FOR_A_NAME, _OFTEN))
         # Twins and namesakes in one home look like duplicates with a wrong name or date, but share no identifier.
         excused &= when_vouched | ~can_vouch | _often(clashing, witnesses, _VERY_OFTEN)
+        if has_mailboxes and clash == Clash.OUTRIGHT:  # Where duplicates are rare, such relatives are most of them.
+            excused &= when_vouched | ~personal
         decisive[:, clash] = ~np.column_stack([excused, when_vouched])
     decisive[:, Clash.SLIGHT] &= decisive[:, Clash.OUTRIGHT] & decisive[:, Clash.SERIAL]
     series = _series(sample, witnesses, profile)
     decisive[series, Clash.SLIGHT :, 0] = True
-    if any(field.kind == Kind.EMAIL for field in profile):  # People move, and keep their mailbox.
+    if has_mailboxes:  # People move, and keep their mailbox.
         decisive[[field.kind == Kind.ADDRESS for field in profile], Clash.OUTRIGHT, 1] = False
     else:  # A whole series may share a code.
         decisive[series, Clash.SLIGHT :, 1] = True

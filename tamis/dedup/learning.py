@@ -23,6 +23,7 @@ _ROUNDS = 3
 _PRIOR_PAIRS, _PRIOR_RECORDS = 20, 100
 """What an assumed story is worth, in pairs for its shape and in records for how common it is."""
 _SEED_RELEVANCE, _SEED_MARGIN, _SEED_FIELDS = 0.8, 0.12, 5
+_FINE_BITS, _PERSONAL_BITS = 8, 15
 _HALF_TRUSTED = 30
 """With this many seeds, the data and the assumption count equally in the duplicates' story."""
 _MOST_PER_SEED = 6
@@ -65,9 +66,18 @@ def _untaught(profile: Profile, assumed: tuple[Story, ...], strangers: Floats) -
         fields=np.array([field.weight for field in profile]),
         information=bits / max(1.0, bits @ [field.filled for field in profile]),
         names=np.array([field.kind in (Kind.PERSON, Kind.CATEGORY) for field in profile], bool),
-        identifiers=np.array([field.kind in (Kind.EMAIL, Kind.CODE) and field.bits > 8 for field in profile], bool),
+        identifiers=_identifiers(profile),
         decisive=np.zeros((len(profile), len(Clash), 2), bool),
         taught=np.zeros(2 * len(profile) + 1),
+    )
+
+
+def _identifiers(profile: Profile) -> Bools:
+    """E-mail addresses and fine codes. Beside the first, a code must be finer than a postcode, which homes share."""
+    mailboxes = [field.kind == Kind.EMAIL and field.bits > _FINE_BITS for field in profile]
+    least = _PERSONAL_BITS if any(mailboxes) else _FINE_BITS
+    return np.array(mailboxes, bool) | np.array(
+        [field.kind == Kind.CODE and field.bits > least for field in profile], bool
     )
 
 

@@ -115,10 +115,16 @@ def log_odds(evidence: Evidence, weights: Weights, told: Contest) -> Floats:
     if weights.taught.any():
         odds += traits(evidence) @ weights.taught
     equal, compared = evidence.levels == Level.EQUAL, evidence.levels != Level.MISSING
-    names_alone = ~compared[:, ~weights.names].any(axis=1) & (compared @ weights.information < _TOO_LITTLE_SAID)
-    odds = np.where(names_alone, np.minimum(odds, _NAMESAKE_ODDS), odds)
+    odds = np.where(names_alone(evidence, weights), np.minimum(odds, _NAMESAKE_ODDS), odds)
     identical = (equal == compared).all(axis=1) & (evidence.relevance > 0.999)
     return np.where(identical & (equal @ weights.information >= _ENOUGH_SAID), np.maximum(odds, _IDENTICAL_ODDS), odds)
+
+
+def names_alone(evidence: Evidence, weights: Weights) -> Bools:
+    """The pairs that could as well be namesakes, for want of anything else to compare."""
+    compared = evidence.levels != Level.MISSING
+    little: Bools = compared @ weights.information < _TOO_LITTLE_SAID
+    return little & ~compared[:, ~weights.names].any(axis=1)
 
 
 def traits(evidence: Evidence) -> Floats:

@@ -48,8 +48,8 @@ def teach(sample: Sample, weights: Weights) -> Taught:
     evidence = Evidence(*(column[sample.answered] for column in sample.evidence))
     odds = np.clip(_odds(sample, weights)[sample.answered], -_SURE_ODDS, _SURE_ODDS)
     decisive = scoring.objections(evidence, weights)
-    # An answer about a pair that was held back speaks of that difference, and not of the score.
-    free = ~decisive.any(axis=1)
+    # An answer about a pair that was held back, by a difference or for having only names, says nothing of the score.
+    free = ~decisive.any(axis=1) & ~scoring.names_alone(evidence, weights)
     traits = scoring.traits(evidence)
     columns = np.column_stack([np.ones(len(odds)), odds, traits])
     leeway = np.array([_LEEWAY_OF_SHIFT, _LEEWAY_OF_STRETCH, *[_LEEWAY_OF_TRAIT] * traits.shape[1]])

@@ -32,6 +32,12 @@ def test_a_table_without_duplicates_has_next_to_none():
     assert len(set(entities(resolved(fields), ROWS))) >= 0.999 * len(ROWS)
 
 
+def test_where_duplicates_are_rare_a_parent_and_child_of_one_name_stay_apart():
+    table = generate.records(15_000, duplicates=0.011)
+    found = entities(resolved(table.drop("id", "entity")), range(table.height))
+    assert precision_and_recall(table["entity"].to_list(), found)[0] >= 0.95
+
+
 def test_kinds_come_from_the_values_and_not_the_names(customers):
     fields = customers[0].select(a="email", b="phone", c="birth_date", d="street", e="postcode", f="last_name")
     kinds = [field.kind for field in resolved(fields).model.fields]

@@ -1,9 +1,11 @@
 """The command line: its help, its errors, and the commands that only print."""
 
+import queue
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 from typing import get_args
 
 import numba
@@ -71,10 +73,11 @@ def test_only_long_work_shows_progress(capsys, monkeypatch):
         tell("Reading")
     assert capsys.readouterr().err == ""
     monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0.001)
+    written = queue.SimpleQueue()
+    monkeypatch.setattr("sys.stderr", SimpleNamespace(isatty=lambda: False, write=written.put, flush=lambda: None))
     with progress.progress() as tell:
         tell("Reading")
-        shown = next(text for _ in range(1_000_000) if (text := capsys.readouterr().err))
-    assert shown.startswith("Reading")
+        assert written.get(timeout=60) == "Reading\n"
 
 
 def test_explain_shows_both_records_field_by_field_and_sends_no_control_character(desk):
