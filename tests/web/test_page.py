@@ -83,6 +83,9 @@ def test_a_pair_shows_where_it_differs_and_each_fields_share(page, server):
 def test_on_a_small_screen_the_differences_come_first(browser, server):
     with visiting(browser, server.url, width=360) as page:
         skip_to(page, "Are these the same?")
+        while (pair := pair_in_view(page))[0] != pair[1].replace("p", "doubt"):  # Relatives are asked about too.
+            press(page, "k")
+            skip_to(page, "Are these the same?")
         assert set(page.locator(".pair tbody th").all_inner_texts()[:2]) == {"birth_date", "account"}
 
 
