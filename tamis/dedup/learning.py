@@ -76,9 +76,8 @@ def _identifiers(profile: Profile) -> Bools:
     """E-mail addresses and fine codes. Beside the first, a code must be finer than a postcode, which homes share."""
     mailboxes = [field.kind == Kind.EMAIL and field.bits > _FINE_BITS for field in profile]
     least = _PERSONAL_BITS if any(mailboxes) else _FINE_BITS
-    return np.array(mailboxes, bool) | np.array(
-        [field.kind == Kind.CODE and field.bits > least for field in profile], bool
-    )
+    codes = [field.kind == Kind.CODE and field.bits > least for field in profile]
+    return np.array([mailbox or code for mailbox, code in zip(mailboxes, codes, strict=True)], bool)
 
 
 def _first_guess(sample: Sample, weights: Weights) -> tuple[Bools, Floats, Floats | None]:

@@ -123,8 +123,8 @@ def log_odds(evidence: Evidence, weights: Weights, told: Contest) -> Floats:
 def names_alone(evidence: Evidence, weights: Weights) -> Bools:
     """The pairs that could as well be namesakes, for want of anything else to compare."""
     compared = evidence.levels != Level.MISSING
-    little: Bools = compared @ weights.information < _TOO_LITTLE_SAID
-    return little & ~compared[:, ~weights.names].any(axis=1)
+    alone: Bools = (compared @ weights.information < _TOO_LITTLE_SAID) & ~compared[:, ~weights.names].any(axis=1)
+    return alone
 
 
 def traits(evidence: Evidence) -> Floats:
