@@ -127,8 +127,8 @@ def prometheus_of(workers, folder):
     ]
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
     address = f"127.0.0.1:{free_port()}"
-    command = [program("prometheus"), f"--web.listen-address={address}", "--log.level=error"]
-    with subprocess.Popen(command, cwd=folder) as process:
+    options = ["--config.file=prometheus.yml", f"--web.listen-address={address}", "--storage.tsdb.path=series"]
+    with subprocess.Popen([program("prometheus"), *options, "--log.level=error"], cwd=folder) as process:
         try:
             yield Client(f"http://{address}")
         finally:
