@@ -29,7 +29,7 @@ def inner(function: Function) -> Function:
 
 
 class Growing:
-    """A one-dimensional array that is cheap to append to."""
+    """A one-dimensional array that is cheap to append to. Its spare room takes no memory until it is written."""
 
     def __init__(self, dtype: DTypeLike) -> None:
         self._room: Array = np.empty(0, dtype)
@@ -41,7 +41,7 @@ class Growing:
     def extend(self, more: Array) -> None:
         used, needed = len(self.values), len(self.values) + len(more)
         if needed > len(self._room):
-            self._room = np.empty(max(needed, 2 * used), self._room.dtype)
+            self._room = np.empty(max(needed, 4 * used), self._room.dtype)
             self._room[:used] = self.values
         self._room[used:needed] = more
         self.values = self._room[:needed]

@@ -62,11 +62,14 @@ class Corpus:
         """The records in stored form, without storing them."""
         present = set(fields.columns)
         columns = [fields[name].to_list() if name in present else [None] * fields.height for name in self.fields]
-        cells = [cell or "" for cell in chain.from_iterable(zip(*columns, strict=True))] or [""] * fields.height
+        cells = [
+            "" if cell is None else cell if cell.isascii() else fold(cell)  # The alphabet folds what is ASCII.
+            for cell in chain.from_iterable(zip(*columns, strict=True))
+        ] or [""] * fields.height
         joined = "\0".join([*cells, ""])
         if joined.count("\0") > len(cells) or max(map(len, cells), default=0) > LONGEST_CELL:
             joined = "\0".join([*map(_bounded, cells), ""])
-        points = np.frombuffer(fold(joined).encode("utf-16-le"), np.uint16)
+        points = np.frombuffer(joined.encode("utf-16-le"), np.uint16)
         characters, starts = np.empty(2 * len(points), np.uint16), np.zeros(fields.height + 1, np.int64)
         _split_words(points, *_alphabet(ascii_only=joined.isascii()), max(1, len(self.fields)), characters, starts)
         return Text(characters[: starts[-1]].copy(), starts)
@@ -92,6 +95,7 @@ def _alphabet(*, ascii_only: bool) -> tuple[Array, Array]:
     characters = [chr(point) for point in range(128 if ascii_only else 1 << 16)]
     stored = [ord(str(unicodedata.decimal(one)) if one.isdecimal() else one) for one in characters]
     stored = [ord("-") if point == ord("−") else point for point in stored]
+    stored[ord("A") : ord("Z") + 1] = range(ord("a"), ord("z") + 1)
     return np.array([_part(one) for one in characters], np.uint8), np.array(stored, np.uint16)
 
 

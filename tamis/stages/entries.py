@@ -1,6 +1,7 @@
 """The journal's form of stored records and of large objects, and the check that a configuration fits a journal."""
 
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -52,25 +53,25 @@ def _linked_keys(store: Store, links: Ints) -> list[str | None]:
 def load_records(store: Store, entries: list[bytes], names: list[str]) -> None:
     """Fill an empty store, oldest record first. The entries are used up, to give their memory back on the way."""
     entries.sort(key=lambda entry: int(entry[1 : entry.index(b",")]), reverse=True)
-    links: dict[str, list[str]] = {name: [] for name in _LINKS}
+    links: dict[str, dict[int, str]] = {name: {} for name in _LINKS}
     while entries:
-        lines = [entry.partition(b"\n") for entry in reversed(entries[-_SLICE:])]
+        lines = [entry.decode().partition("\n") for entry in reversed(entries[-_SLICE:])]
         del entries[-_SLICE:]
-        columns = dict(zip(_COLUMNS, zip(*(orjson.loads(line[0]) for line in lines), strict=True), strict=True))
-        documents = [line[2].decode() for line in lines]
-        fields = tabulated([flat(document) for document in documents], names, complete=True)
+        heads, documents = orjson.loads(f"[{','.join(line[0] for line in lines)}]"), [line[2] for line in lines]
+        columns = {name: list(map(itemgetter(place), heads)) for place, name in enumerate(_COLUMNS)}
+        fields = tabulated(flat(documents), names, complete=True)
         records = Records.of(
             fields, columns["id"], columns["source"], columns["partition"], columns["origin"], documents
         )
-        rows = store.append(records, np.full(len(lines), NO_ROW))
+        rows = store.append(records, np.full(len(heads), NO_ROW))
         store.corrections.replace(rows, framed(columns["changes"]))
         for name in STATE:
             if name in links:
-                links[name] += columns[name]
+                links[name] |= {row: key for row, key in enumerate(columns[name], int(rows[0])) if key is not None}
             else:
                 store[name][rows] = columns[name]
     for name, keys in links.items():
-        store[name][:] = store.find(keys)
+        store[name][list(keys)] = store.find(keys.values())
 
 
 def unpublished(entry: bytes) -> tuple[bytes, int]:

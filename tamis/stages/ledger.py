@@ -251,8 +251,8 @@ class Ledger:
         yield from self.decisions.journal()
         yield from self.census.lineage.journal()
 
-    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
-        """Load a new ledger from the latest value of each key. Keys that are not a ledger's are passed over."""
+    def restore(self, journal: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
+        """Load a new ledger from the latest value of each key. Returns all but the records, for their other owners."""
         records: list[bytes] = []
         rest: dict[str, bytes] = {}
         for key, value in journal:
@@ -261,7 +261,7 @@ class Ledger:
             else:
                 rest[key] = value
         if LEDGER + "head" not in rest:
-            return
+            return rest
         head = orjson.loads(rest[LEDGER + "head"])
         check_fit(head, self._binding_settings())
         self._journalled = {key: rest[key] for key in (LEDGER + "head", LEDGER + "counters")}
@@ -275,6 +275,7 @@ class Ledger:
         model = self._model.restore(rest)
         self._journalled_model = DedupModel.from_json(model) if model else None
         self._start_engine(self._journalled_model, counters["entities"])
+        return rest
 
     def compact(self) -> None:
         """Give back the memory of dead rows. This renumbers the rows, and takes about as long as a restore."""

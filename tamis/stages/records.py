@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -115,17 +116,21 @@ def reparsed(document: str) -> Json:
     return record if _EXACT.issuperset(map(type, record.values())) else nested.loads(document)
 
 
-def flat(document: str) -> dict[str, str]:
-    """The fields of such a document. One that is null may be among them."""
-    record = reparsed(document)
-    return record if is_plain(record) else nested.flatten(record)
+def flat(documents: Sequence[str]) -> list[dict[str, str]]:
+    """The fields of each such document. One that is null may be among them."""
+    with suppress(orjson.JSONDecodeError):
+        records: list[Json] = orjson.loads(f"[{','.join(documents)}]")
+        if _TEXT_OR_NULL.issuperset(map(type, chain.from_iterable(map(dict.values, records)))):
+            return records
+    return [record if is_plain(record) else nested.flatten(record) for record in map(reparsed, documents)]
 
 
 def tabulated(rows: Sequence[Mapping[str, str]], known: Sequence[str] = (), complete: bool = False) -> pl.DataFrame:
     """Flat records as a frame. Other names join the `known` ones while there is room, unless those are `complete`."""
-    present = dict.fromkeys(chain.from_iterable(rows))
-    names = [name for name in known if complete or name in present]
+    names = list(known)
     if not complete:
+        present = dict.fromkeys(chain.from_iterable(rows))
+        names = [name for name in known if name in present]
         taken = set(names)
         fresh = [name for name in present if name not in taken and 0 < len(name) <= _MAX_NAME]
         names += fresh[: max(0, MAX_COMPARED - len(known))]

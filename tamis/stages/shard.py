@@ -1,13 +1,12 @@
 """A dedup shard: it owns the records of some partitions, and publishes every change in what is known about them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from tamis.arrays import Ints
 from tamis.config import Config
 from tamis.stages.corrections import framed
-from tamis.stages.entries import RECORD
 from tamis.stages.inbox import Inbox
 from tamis.stages.ledger import Ledger
 from tamis.stages.models import MANIFEST, Applied, from_parts
@@ -35,15 +34,7 @@ class Shard:
         self._last_input: float | None = None
 
     def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
-        others: dict[str, bytes] = {}
-
-        def noted() -> Iterator[tuple[str, bytes]]:
-            for key, value in journal:
-                if not key.startswith(RECORD):
-                    others[key] = value
-                yield key, value
-
-        self.ledger.restore(noted())
+        others = self.ledger.restore(journal)
         for key, value in others.items():
             if key.startswith(_MODELS):
                 _, epoch, name = key.split("/", 2)
@@ -134,14 +125,14 @@ class Shard:
                 effects.messages += summarised(ledger.originals(uncounted), config)
             if len(gone := np.append(deleted, replaced)):
                 effects.messages += summarised(ledger.originals(gone), config, retract=True)
-            if overtaken := [flat(item.record.document) for item in inbox.overtaken if item.counted]:
-                effects.messages += summarised(tabulated(overtaken), config, retract=True)
+            if overtaken := [item.record.document for item in inbox.overtaken if item.counted]:
+                effects.messages += summarised(tabulated(flat(overtaken)), config, retract=True)
         return rows
 
     def _store(self, items: list[Mapped]) -> tuple[Ints, Ints]:
         ledger = self.ledger
         _, ids, sources, partitions, origins, _, _, documents = zip(*(item.record for item in items), strict=True)
-        fields = tabulated(list(map(flat, documents)), ledger.store.fields.names)
+        fields = tabulated(flat(documents), ledger.store.fields.names)
         rows, replaced = ledger.upsert(Records.of(fields, ids, sources, partitions, origins, documents))
         if all(item.epoch == ledger.models.epoch for item in items):
             changes = framed([item.changes for item in items])
