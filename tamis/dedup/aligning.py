@@ -4,10 +4,11 @@ import math
 from typing import Any, NamedTuple
 
 from tamis.arrays import Array, inner
+from tamis.dedup.counterparts import has_counterparts
 from tamis.dedup.edits import edits
 from tamis.dedup.evidence import Clash, Level
 from tamis.dedup.kinds import Kind
-from tamis.dedup.reading import DIGITS, EDITION, GENERATION, MARKER, MINOR, SIGN, Sheet
+from tamis.dedup.reading import DIGITS, EDITION, GENERATION, MAILBOX, MARKER, MINOR, SIGN, Sheet
 
 _MISSPELLED_CREDIT, _SHORTENED_CREDIT, _ELSEWHERE = 0.9, 0.7, -1.0
 """What a word earns of its weight; an equal partner earns 1. The last marks a word found only in another field."""
@@ -15,14 +16,16 @@ _MOST_LOOSE_PAIRS = 100
 """Where more pairs of words than this are left without an equal partner, likeness is not looked for."""
 _MINOR_WEIGHT = 0.3
 _FIRST_IDEOGRAPH = 0x3000
-_FEMININE = (ord("a"), ord("\N{CYRILLIC SMALL LETTER A}"))
 
 
 @inner
 def spot_shared(ours: Array, theirs: Array, marks: Array) -> None:
-    """Start each word with no credit, or as found somewhere in the other record. Short words meet by chance."""
+    """Start each word with no credit, or as found somewhere in the other record.
+
+    Short words meet by chance. A name in an e-mail address has not changed fields: it may be the spouse's.
+    """
     for word in theirs:
-        marks[word.hash & (len(marks) - 1)] = 1
+        marks[word.hash & (len(marks) - 1)] |= not word.role & MAILBOX
     for word in ours:
         word.credit = _ELSEWHERE if marks[word.hash & (len(marks) - 1)] and word.end - word.start > 2 else 0.0
     for word in theirs:
@@ -30,7 +33,7 @@ def spot_shared(ours: Array, theirs: Array, marks: Array) -> None:
 
 
 @inner
-def _likeness(left: Array, right: Array) -> float:
+def likeness(left: Array, right: Array) -> float:
     """The credit for two unequal words: for a misspelling, for an initial or a shortening, or none."""
     short, long = (left, right) if len(left) <= len(right) else (right, left)
     if len(long) >= 4 and edits(left, right) <= (1 if len(long) < 7 else 2):
@@ -66,7 +69,7 @@ def _align(a: Sheet, x: Any, b: Sheet, y: Any) -> None:
         for at in range(len(theirs)):
             other = theirs[at]
             if other.credit <= 0 and not other.role & (DIGITS | GENERATION) and not word.role & other.role & MARKER:
-                credit = _likeness(a.characters[word.start : word.end], b.characters[other.start : other.end])
+                credit = likeness(a.characters[word.start : word.end], b.characters[other.start : other.end])
                 if credit > best:
                     best, partner = credit, at
         if best:
@@ -120,7 +123,8 @@ def compare_words(a: Sheet, x: Any, b: Sheet, y: Any, kind: int, relevance: floa
     theirs = _tally(b.words[y.first : y.last], b.characters[y.start] < _FIRST_IDEOGRAPH)
     rarest = min(ours.rarest, theirs.rarest)
     both, either = ours.loose_roles & theirs.loose_roles, ours.loose_roles | theirs.loose_roles
-    other_edition = either & EDITION and ours.shared and ours.loose + theirs.loose == 1
+    sequel = either & (EDITION if kind == Kind.ADDRESS else EDITION | DIGITS)
+    other_edition = sequel and ours.shared and ours.loose + theirs.loose == 1
     length = max(x.end - x.start, y.end - y.start)
     distance = edits(a.characters[x.start : x.end], b.characters[y.start : y.end])
     similarity = relevance
@@ -134,7 +138,7 @@ def compare_words(a: Sheet, x: Any, b: Sheet, y: Any, kind: int, relevance: floa
         if kind == Kind.ADDRESS and (distance == 1 or similarity < 0.4):
             clash = Clash.SLIGHT if distance == 1 else Clash.OUTRIGHT
         return Level.MISSPELLED if distance <= 1 else by_similarity(similarity), clash, similarity, rarest
-    if kind == Kind.PERSON and distance and _may_be_siblings(a, x, b, y):
+    if distance and has_counterparts(a, x, b, y, kind == Kind.PERSON, distance):
         clash = Clash.SLIGHT
     if distance <= (length >= 4) + (length >= 12) and not either & GENERATION:
         return Level.MISSPELLED, clash, max(similarity, 1 - distance / length), rarest
@@ -143,6 +147,8 @@ def compare_words(a: Sheet, x: Any, b: Sheet, y: Any, kind: int, relevance: floa
     if ours.shared and not ours.loose and not theirs.loose and not ours.shortened:
         return Level.MISSPELLED, clash, similarity, rarest
     if ours.shared and not (ours.loose and theirs.loose) and (similarity > 0.6 or kind == Kind.PERSON):
+        if kind == Kind.PERSON and ours.loose + theirs.loose and min(x.last - x.first, y.last - y.first) == 1:
+            return Level.SIMILAR, clash, similarity, rarest  # A surname alone is what relatives have in common.
         return Level.CONTAINED, clash, similarity, rarest
     named = kind in (Kind.PERSON, Kind.CATEGORY) or (kind == Kind.ADDRESS and similarity < 0.4)
     if named and distance > (1 + (length > 4) if a.characters[x.start] < _FIRST_IDEOGRAPH else 0):
@@ -153,36 +159,7 @@ def compare_words(a: Sheet, x: Any, b: Sheet, y: Any, kind: int, relevance: floa
 
 
 @inner
-def _may_be_siblings(a: Sheet, x: Any, b: Sheet, y: Any) -> bool:
-    """Whether two names differ as Tim and Tom do, or Mario and Maria: by a slip that is just as likely a name."""
-    if x.last - x.first != y.last - y.first:
-        return False
-    for at in range(x.last - x.first):
-        ours, theirs = a.words[x.first + at], b.words[y.first + at]
-        left, right = a.characters[ours.start : ours.end], b.characters[theirs.start : theirs.end]
-        if max(ours.credit, theirs.credit) < 1 and min(len(left), len(right)) > 1 and edits(left, right) == 1:
-            feminine = (left[-1] in _FEMININE) != (right[-1] in _FEMININE) and right[-1] != ord("h") != left[-1]
-            if feminine or len(left) == len(right) <= 3:
-                return True
-    return False
-
-
-@inner
 def by_similarity(similarity: float) -> Level:
     if similarity >= 0.5:
         return Level.CLOSE if similarity >= 0.7 else Level.SIMILAR
     return Level.DISTANT if similarity >= 0.25 else Level.DIFFERENT
-
-
-@inner
-def check_exchange(a: Sheet, b: Sheet, levels: Array, clashes: Array) -> None:
-    """Where one value has changed fields, the two values that it displaced must be alike as well."""
-    ours = theirs = -1
-    for slot in range(len(levels)):
-        if levels[slot] == Level.MOVED:
-            ours = slot if a.words[a.cells[slot].first].credit == 0 else ours
-            theirs = slot if b.words[b.cells[slot].first].credit == 0 else theirs
-    if ours >= 0 and theirs >= 0:
-        x, y = a.cells[ours], b.cells[theirs]
-        if not _likeness(a.characters[x.start : x.end], b.characters[y.start : y.end]):
-            levels[ours], clashes[ours] = Level.DIFFERENT.value, Clash.OUTRIGHT.value

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Array, Ints, inner, kernel
-from tamis.dedup.aligning import by_similarity, check_exchange, compare_words, spot_shared
+from tamis.dedup.aligning import by_similarity, compare_words, spot_shared
 from tamis.dedup.corpus import Text
+from tamis.dedup.crosschecks import crosscheck
 from tamis.dedup.edits import edits
 from tamis.dedup.evidence import Clash, Evidence, Level
 from tamis.dedup.index import Frequencies
@@ -97,7 +98,7 @@ def _compare(
                 level, clash = Level.CLOSE, Clash.SERIAL
             out.levels[pair, slot], out.clashes[pair, slot] = level.value, clash.value
             out.similarities[pair, slot], out.holders[pair, slot] = similarity, holders
-        check_exchange(a, b, out.levels[pair], out.clashes[pair])
+        crosscheck(a, b, guide.fields, out.levels[pair], out.clashes[pair])
 
 
 @inner
@@ -110,7 +111,8 @@ def _relevance(left: Array, right: Array, weights: Array, marks: Array) -> float
 @inner
 def _weigh_words(words: Array, counts: Array, live: int) -> None:
     for word in words:
-        word.weight = math.log1p((live + 1) / max(1, counts[word.hash & (len(counts) - 1)]))
+        word.holders = counts[word.hash & (len(counts) - 1)]
+        word.weight = math.log1p((live + 1) / max(1, word.holders))
 
 
 @inner

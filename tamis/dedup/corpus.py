@@ -5,6 +5,7 @@ appeared simply has fewer cells. Letters and digits are separate words, and so i
 that use them leave no spaces.
 """
 
+import re
 import unicodedata
 import zlib
 from collections.abc import Iterable
@@ -16,13 +17,15 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Array, Growing, in_slices, kernel
+from tamis.text.lexicon import CURRENCY_SIGNS
 from tamis.text.normalise import fold, is_wordlike
 
 CELL, SPACE = 0, 32
 LONGEST_CELL = 400
 """Characters of a value that are compared. The rest counts as one word, the same or not."""
 MOST_FIELDS = 1000
-_PARTING, _LETTER, _DIGIT, _ALONE, _SILENT, _SIGN = range(6)
+_PARTING, _LETTER, _DIGIT, _ALONE, _SILENT, _SIGN, _CURRENCY = range(7)
+_WITHOUT_CURRENCY = re.compile(f"[{CURRENCY_SIGNS}] ")
 
 
 class Text(NamedTuple):
@@ -78,7 +81,7 @@ class Corpus:
         """One record's words, by field."""
         characters, starts = self.text
         text = characters[starts[row] : starts[row + 1]].tobytes().decode("utf-16-le", "replace")
-        return dict(zip(self.fields, map(str.rstrip, text.split("\0")), strict=False))
+        return dict(zip(self.fields, map(str.rstrip, _WITHOUT_CURRENCY.sub("", text).split("\0")), strict=False))
 
 
 def _bounded(cell: str) -> str:
@@ -102,6 +105,8 @@ def _alphabet(*, ascii_only: bool) -> tuple[Array, Array]:
 def _part(character: str) -> int:
     if character.isdecimal():
         return _DIGIT
+    if character in CURRENCY_SIGNS:
+        return _CURRENCY
     if character == "@" or "\u3400" <= character <= "\u9fff":
         return _ALONE
     if is_wordlike(character) or "\ud800" <= character <= "\udfff":
@@ -120,9 +125,12 @@ def _split_words(points: Array, parts: Array, stored: Array, width: int, out: Ar
             continue
         if part == _SIGN:  # A sign is a word in "-4", "S10+" and "C#", and mere punctuation elsewhere.
             following = parts[points[at + 1]]
-            minus = stored[point] == ord("-") and following == _DIGIT and (at == 0 or points[at - 1] <= SPACE)
+            opens = at == 0 or points[at - 1] <= SPACE or parts[points[at - 1]] == _CURRENCY
+            minus = stored[point] == ord("-") and opens and following in (_DIGIT, _CURRENCY)
             plus = stored[point] != ord("-") and previous != _PARTING and following in (_PARTING, _SIGN)
             part = _ALONE if minus or plus else _PARTING
+        elif part == _CURRENCY:
+            part = _ALONE
         if previous != _PARTING and (part != previous or part == _ALONE):
             out[size] = SPACE
             size += 1

@@ -17,6 +17,7 @@ _OFTEN, _OFTEN_FOR_A_NAME, _ENOUGH_CLASHES = 0.01, 0.03, 4
 _VERY_OFTEN, _ENOUGH_DUPLICATES, _ENOUGH_VOUCHED = 0.15, 15, 30
 _TOO_OFTEN = 0.5
 """Where more than this share of seeming duplicates clash, they are more likely a series: sizes, flats, branches."""
+_PLAIN_SERIES = 50
 _EXCUSABLE = (Clash.SLIGHT, Clash.SERIAL, Clash.OUTRIGHT)
 _FIGURES = (Kind.DATE, Kind.NUMBER, Kind.CODE)
 _FINE_BITS = 6
@@ -24,10 +25,13 @@ _FINE_BITS = 6
 _ENOUGH_WITNESSES, _SELDOM = 8, 0.1
 
 
-def decisive_clashes(sample: Sample, same: Floats, told: Contest, profile: Profile, identifiers: Bools) -> Bools:
+def decisive_clashes(
+    sample: Sample, same: Floats, told: Contest, profile: Profile, identifiers: Bools
+) -> tuple[Bools, Bools]:
     """Every clash is decisive until duplicates often have it. Those with an identifier in common are asked apart.
 
-    Only pairs that the *other* fields set apart from strangers can speak about a field.
+    Only pairs that the *other* fields set apart from strangers can speak about a field. Also returns the fields
+    that are seen often enough to make a series that nobody need be asked.
     """
     evidence = sample.evidence
     elsewhere = told.by_field[0].sum(axis=1, keepdims=True) - told.by_field[0]
@@ -51,13 +55,17 @@ def decisive_clashes(sample: Sample, same: Floats, told: Contest, profile: Profi
         decisive[:, clash] = ~np.column_stack([excused, when_vouched])
     decisive[:, Clash.SLIGHT] &= decisive[:, Clash.OUTRIGHT] & decisive[:, Clash.SERIAL]
     series = _series(sample, witnesses, profile)
+    if has_mailboxes:  # A count that differs between the records of one mailbox is no size.
+        numbers = np.array([field.kind == Kind.NUMBER for field in profile], bool)
+        series &= ~(numbers & _often(evidence.clashes != Clash.NONE, vouched, _TOO_OFTEN))
     decisive[series, Clash.SLIGHT :, 0] = True
     if has_mailboxes:  # People move, and keep their mailbox.
         decisive[[field.kind == Kind.ADDRESS for field in profile], Clash.OUTRIGHT, 1] = False
     else:  # A whole series may share a code.
         decisive[series, Clash.SLIGHT :, 1] = True
     decisive[:, :, 1] &= decisive[:, :, 0]
-    return decisive
+    seen = (witnesses * (evidence.clashes != Clash.NONE)).sum(axis=0)
+    return decisive, series & (seen >= _PLAIN_SERIES)
 
 
 def _often(clashing: Bools, witnesses: Floats, share: float | Floats) -> Bools:

@@ -27,18 +27,20 @@ _MONTH = f"(?:{'|'.join(lexicon.MONTHS)})"
 _DAY = r"[0-3]?\d(?: (?:st|nd|rd|th))?"
 _YEAR = r"(?:[012]\d)?\d\d"
 _DATE = re.compile(
-    rf"(?:[012]\d{{3}} [01]?\d {_DAY}|(?:1[6-9]|20)\d\d[01]\d[0-3]\d|{_DAY} {_DAY} {_YEAR}"
+    rf"(?:[a-z]{{3,9}} )?(?:[012]\d{{3}} [01]?\d {_DAY}|(?:1[6-9]|20)\d\d[01]\d[0-3]\d|{_DAY} {_DAY} {_YEAR}"
     rf"|{_DAY} (?:de )?{_MONTH} (?:de )?{_YEAR}|{_MONTH} {_DAY} {_YEAR}|\d{{4}} {_MONTH} {_DAY})"
     r"(?: г| (?:t )?\d\d? \d\d(?: \d+)*(?: [a-z]{1,3})?)?"
 )
 _DIGEST = re.compile("(?=.*[a-f])[0-9a-f]{24,}")
 _NUMBER = re.compile(r"(?:- )?\d+(?: \d+){0,2}")
+_EXTENSION = re.compile(r"(?<=\d{4}) (?:x|ext) \d{1,5}$")
 _STREET_WORDS = lexicon.STREET_WORDS | {"路", "街", "号"}
 _INSTITUTIONS = lexicon.LEGAL_FORMS | {"university", "institute", "school", "hospital", "center", "bank", "司"}
 
 
 def recognise(values: Sequence[str]) -> Kind:
     """The kind of a field, from a sample of its values as folded words. Blanks are left out."""
+    values = [_EXTENSION.sub("", value) for value in values]
     sentences = [[lexicon.ABBREVIATIONS.get(word, word) for word in value.split()] for value in values]
 
     def share(holds: Callable[[list[str]], object]) -> float:

@@ -53,7 +53,8 @@ def learn_weights(sample: Sample, profile: Profile) -> Weights:
     rate = 2 * seed_count / (sample.records + _PRIOR_RECORDS)
     boldness = _BOLDNESS_ACROSS_SOURCES if sample.has_sources else _BOLDNESS
     lean = _CAUTION + boldness * rate / (rate + _HALF_BOLD)
-    return replace(weights, lean=lean, decisive=decisive_clashes(sample, same, told, profile, weights.identifiers))
+    decisive, series = decisive_clashes(sample, same, told, profile, weights.identifiers)
+    return replace(weights, lean=lean, decisive=decisive, series=series)
 
 
 def _untaught(profile: Profile, assumed: tuple[Story, ...], strangers: Floats) -> Weights:
@@ -68,6 +69,7 @@ def _untaught(profile: Profile, assumed: tuple[Story, ...], strangers: Floats) -
         names=np.array([field.kind in (Kind.PERSON, Kind.CATEGORY) for field in profile], bool),
         identifiers=_identifiers(profile),
         decisive=np.zeros((len(profile), len(Clash), 2), bool),
+        series=np.zeros(len(profile), bool),
         taught=np.zeros(2 * len(profile) + 1),
     )
 

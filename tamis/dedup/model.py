@@ -1,6 +1,7 @@
 """What dedup has learned: the fields, the weights and the two thresholds."""
 
 from dataclasses import asdict, dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,10 @@ Json = dict[str, Any]
 _SET_ASIDE = (
     "The field {!r} nearly always differs between records that agree in all else, so it was not compared. "
     "If it tells things apart, give it `decisive = true` in [dedup.fields]."
+)
+_SERIES = (
+    "Most records that look alike differ in the field {!r}, as sizes or flats do, so they were kept apart without a "
+    "review. If they are duplicates, give it `decisive = false` in [dedup.fields]."
 )
 
 
@@ -73,14 +78,18 @@ class DedupModel:
             sample = draw(store, answered, answers)
         weights, merge_at, review_at = teach(sample, learn_weights(sample, profile))
         merge_at = settings.merge_at or max(merge_at, settings.review_at or 0)
+        weights = replace(weights, decisive=_as_configured(weights.decisive, profile, settings))
+        warnings = [_SET_ASIDE.format(field.name) for field in profile if field.bookkeeping]
+        parting = weights.series & weights.decisive[:, Clash.SERIAL, 0]
+        warnings += [_SERIES.format(field.name) for field in compress(profile, parting)]
         return cls(
             records=store.live,
             profile=profile,
-            weights=replace(weights, decisive=_as_configured(weights.decisive, profile, settings)),
+            weights=weights,
             merge_at=merge_at,
             review_at=min(merge_at, settings.review_at or review_at),
             effort=least_effort(store, sample, chances(sample, weights) >= merge_at),
-            warnings=tuple(_SET_ASIDE.format(field.name) for field in profile if field.bookkeeping),
+            warnings=tuple(warnings),
         )
 
     @property
@@ -138,6 +147,7 @@ class DedupModel:
             names=np.array(stored["names"], bool),
             identifiers=np.array(stored["identifiers"], bool),
             decisive=np.array(stored["decisive"], bool).reshape(len(profile), len(Clash), 2),
+            series=np.array(stored["series"], bool),
             taught=np.array(stored["taught"]),
         )
         effort, warnings = Effort(*document["effort"]), tuple(document["warnings"])

@@ -22,13 +22,21 @@ PHONE_TAIL = 7
 """The digits of a phone number that remain without its country and area."""
 
 # A word's roles, as bits. The bits from MONTH up hold a month's number.
-DIGITS, MARKER, EDITION, SIGN, GENERATION, MINOR, TITLE, MALE, FEMALE, ORDINAL, BLANK, FILLER, MONTH = (
-    1 << bit for bit in range(13)
-)
+DIGITS, MARKER, EDITION, SIGN, CURRENCY, GENERATION, MINOR, NAME, MAILBOX = (1 << bit for bit in range(9))
+TITLE, MALE, FEMALE, ORDINAL, BLANK, FILLER, MONTH = (1 << bit for bit in range(9, 16))
 
 FIELD = np.dtype([("kind", "i8"), ("month_first", "?"), ("binding", "?")], align=True)
 _WORD = np.dtype(
-    [("hash", "i8"), ("start", "i8"), ("end", "i8"), ("role", "i8"), ("weight", "f8"), ("credit", "f8")], align=True
+    [
+        ("hash", "i8"),
+        ("start", "i8"),
+        ("end", "i8"),
+        ("role", "i8"),
+        ("holders", "i8"),
+        ("weight", "f8"),
+        ("credit", "f8"),
+    ],
+    align=True,
 )
 _CELL = np.dtype(
     [("hash", "i8"), ("first", "i8"), ("last", "i8"), ("start", "i8"), ("end", "i8"), ("aside", "i8")], align=True
@@ -49,7 +57,7 @@ class Sheet(NamedTuple):
     """Working space that holds one record.
 
     A cell has words `first` to `last` and characters `start` to `end`. Its `aside` stands for a part that may be left
-    out but must not differ: a time of day, or the sex of a title.
+    out but must not differ: a time of day, a currency, or the sex of a title.
     """
 
     cells: Array
@@ -67,13 +75,16 @@ def blank_sheet(guide: Guide) -> Sheet:
 
 def vocabulary(abbreviations: Mapping[str, str], placeholders: Iterable[tuple[int, str]]) -> Array:
     """The built-in words, the user's abbreviations, and each placeholder (as folded words) of a compared field."""
-    meanings = lexicon.ABBREVIATIONS | lexicon.NICKNAMES | lexicon.NUMBER_WORDS | dict(abbreviations)
+    meanings = lexicon.ABBREVIATIONS | lexicon.NICKNAMES | lexicon.COMPASS_POINTS | lexicon.NUMBER_WORDS
+    meanings |= abbreviations
     roles = dict.fromkeys(meanings, 0)
     for role, members in (
         (DIGITS | MARKER, lexicon.NUMBER_WORDS),
         (MARKER, lexicon.SERIES | lexicon.QUALIFIERS | lexicon.EDITIONS),
         (EDITION, lexicon.EDITIONS),
         (SIGN, "+-#"),
+        (CURRENCY, lexicon.CURRENCY_SIGNS),
+        (NAME, lexicon.LOOKALIKE_NAMES),
         (MALE, lexicon.MASCULINE_TITLES),
         (FEMALE, lexicon.FEMININE_TITLES),
         (GENERATION, lexicon.GENERATIONS),
@@ -129,6 +140,9 @@ def _read_cell(source: Array, slot: int, guide: Guide, sheet: Sheet) -> None:
         _spell_phone(cell, sheet)
     elif field.kind == Kind.NUMBER:
         _drop_empty_fraction(cell, sheet)
+    elif field.kind == Kind.EMAIL:
+        for word in sheet.words[cell.first : cell.last]:
+            word.role |= MAILBOX
     if blank or cell.end == cell.start or (field.kind >= Kind.EMAIL and _is_filler(cell, sheet, field.kind, known)):
         cell.last, cell.end = cell.first, cell.start
         return
@@ -162,7 +176,9 @@ def _split(source: Array, known: Array, is_prose: bool, cell: Any, sheet: Sheet)
             silent = role & ORDINAL and after_number
             if after_number and size - start <= _LONGEST_UNIT and sheet.characters[start] < 128:
                 role |= MARKER
-        if silent and is_prose:
+        if role & CURRENCY:
+            cell.aside, size = sheet.characters[start], start
+        elif silent and is_prose:
             size = start
         else:
             word = sheet.words[count]
@@ -208,8 +224,8 @@ def _spell_date(cell: Any, sheet: Sheet, month_first: bool) -> None:
         elif word.role & DIGITS and count + (month > 0) < 3:
             first, second, third = second, third, number_of(word, sheet)
             count += 1
-        elif word.role & DIGITS and clock < 2:
-            cell.aside = 60 * cell.aside + number_of(word, sheet)
+        elif word.role & DIGITS and clock < 3:
+            cell.aside += number_of(word, sheet) * 60 ** (2 - clock)
             clock += 1
     if count + (month > 0) == 3:
         if month:
@@ -220,7 +236,7 @@ def _spell_date(cell: Any, sheet: Sheet, month_first: bool) -> None:
             year, month, day = third, first, second
         else:
             year, month, day = third, second, first
-        if year < 100:
+        if year < 100 and day:  # 00/00/00 stays a run of zeros, which is a filler.
             year += 1900 if year > 30 else 2000
         digits = (year * 100 + month % 100) * 100 + day % 100
         cell.end = cell.start + 8
@@ -232,13 +248,15 @@ def _spell_date(cell: Any, sheet: Sheet, month_first: bool) -> None:
 
 @inner
 def _spell_phone(cell: Any, sheet: Sheet) -> None:
-    """Keep the digits, without the zeros that are dialled first."""
+    """Keep the digits, without the zeros that are dialled first or an extension."""
     size = cell.start
     for at in range(cell.start, cell.end):
         character = sheet.characters[at]
         if ord("0") + (size == cell.start) <= character <= ord("9"):
             sheet.characters[size] = character
             size += 1
+        elif character > ord("9") and size - cell.start >= PHONE_TAIL:
+            break
     cell.end = size
     _one_word(cell, sheet, max(cell.start, size - PHONE_TAIL))
 

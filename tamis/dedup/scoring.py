@@ -24,6 +24,10 @@ _ENOUGH_SAID = 0.6
 """The share of a usual record's information that identical records must hold to be duplicates on that ground alone."""
 _TOO_LITTLE_SAID, _NAMESAKE_ODDS = 0.45, -0.2
 """Records that have only names to compare, and less than this share of the usual information, stay below even odds."""
+_MOSTLY, _WORTH_ASKING = 0.45, -2.0
+"""Records that share an identifier, and this share of what can be compared, get at least a review."""
+_SERIES_ODDS = -4.0
+"""Neighbours in a series are too many to ask about, so they stay below a review."""
 _GRID = np.linspace(0.025, 0.975, 20)
 
 
@@ -69,6 +73,8 @@ class Weights:
     """The fields whose values belong to one thing, such as e-mail addresses."""
     decisive: Bools
     """Whether a clash holds a merge back: by field, kind of clash, and whether an identifier agrees."""
+    series: Bools
+    """The fields in which most look-alikes differ, as the sizes in a catalogue do."""
     taught: Floats
     """What people's answers add to the log odds, for each of the `traits`."""
 
@@ -116,6 +122,12 @@ def log_odds(evidence: Evidence, weights: Weights, told: Contest) -> Floats:
         odds += traits(evidence) @ weights.taught
     equal, compared = evidence.levels == Level.EQUAL, evidence.levels != Level.MISSING
     odds = np.where(names_alone(evidence, weights), np.minimum(odds, _NAMESAKE_ODDS), odds)
+    mostly_equal = equal @ weights.information >= _MOSTLY * (compared @ weights.information)
+    odds = np.where(vouched_for(evidence, weights.identifiers) & mostly_equal, np.maximum(odds, _WORTH_ASKING), odds)
+    if weights.series.any():
+        odds = np.where(
+            objections(evidence, weights)[:, weights.series].any(axis=1), np.minimum(odds, _SERIES_ODDS), odds
+        )
     identical = (equal == compared).all(axis=1) & (evidence.relevance > 0.999)
     return np.where(identical & (equal @ weights.information >= _ENOUGH_SAID), np.maximum(odds, _IDENTICAL_ODDS), odds)
 

@@ -11,7 +11,16 @@ def _table(text: str) -> dict[str, str]:
     return {short: full for full, shorts in entries for short in shorts.split(",")}
 
 
-NULL_MARKERS = _set("na n/a n.a. <na> #n/a nan nat null (null) \\n nil none unknown undefined missing tbd tba (blank)")
+NULL_MARKERS = _set(
+    "na n/a n.a. <na> #n/a nan nat null (null) \\n nil none unknown undefined missing tbd tba (blank)"
+) | {
+    *(
+        f"not {word}"
+        for word in ("applicable", "available", "given", "known", "provided", "set", "specified", "stated")
+    ),
+    *(f"no {word}" for word in ("address", "data", "email", "name", "phone")),
+    *_set("unspecified unavailable withheld redacted desconocido inconnu unbekannt неизвестно"),
+}
 """A cell that holds one of these and nothing else is blank."""
 
 TITLES = _set("""
@@ -54,6 +63,22 @@ NICKNAMES = _table("""
 """)
 """Familiar forms that are not simply the start of the name."""
 
+LOOKALIKE_NAMES = _set("""
+    aiden brayden hayden jayden kayden adrian adrienne alexander alexandra amir samir andrew andrea andres
+    barry harry larry bernard bernadette carl carol caroline christian christine claude daniel danielle dean sean
+    denis denise devin kevin donald ronald dustin justin justine darren karen ellen helen ella emma emil emily
+    eric erin francis frances gabriel gabrielle george georgina gerald geraldine henry henriette holly molly polly
+    jacques jacqueline jade jake jane june janet joan john juan jason mason jenny penny joseph josephine
+    julian julie juliet kayla layla kyle kylie kerry perry terry cara lara laura tara leon leonie louis louise
+    mandy randy sandy marco mario marius mark mary marian marion martin martine michel michelle nicolas nicole
+    noel noelle oliver olivia paul pauline paulette simon simone stephan stephanie yves yvette
+""")
+"""Given names that are a slip away from another one here, or begin it. Each is listed in one spelling."""
+
+COMPASS_POINTS = _table("north=n south=s east=e west=w northeast=ne northwest=nw southeast=se southwest=sw")
+
+CURRENCY_SIGNS = "$¢£¥€₹₽₩₺₪₫₴₦₱฿"
+
 NUMBER_WORDS = _table("""
     1=first,primera,primero 2=second,segunda,segundo 3=third,tercera,tercero 4=fourth,cuarta 5=fifth,quinta
     6=sixth,sexta 7=seventh 8=eighth 9=ninth 10=tenth
@@ -67,7 +92,7 @@ MONTHS = _table("""
     11=nov,november,noviembre,novembre,ноября 12=dec,december,dic,diciembre,decembre,dezember,декабря
 """)
 
-EDITIONS = _set("mini max plus pro lite ultra zero diet")
+EDITIONS = _set("mini max plus pro lite ultra zero diet decaf semi non")
 """Words that make another product of the one that they are added to."""
 
 FILLERS = _set("""

@@ -1,5 +1,6 @@
 """What merges, what stays apart and what is asked, with nothing learned yet and among many other records."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -41,6 +42,26 @@ CUSTOMERS = {
         """Odile|Varnum|odile@example.org|415-555-0172|9 Tannery Road|Ely||1979-08-21
         Odile|Varnum|odile@example.org|415-555-0172|310 Ferry Lane|Ely||1979-08-21""",
     ),
+    "a move to another town": (
+        "aa",
+        """Odile|Varnum|odile@example.org|415-555-0172|9 Tannery Road|Ely|44021|1979-08-21
+        Odile|Varnum|odile@example.org|415-555-0172|310 Ferry Lane|Hove|90377|1979-08-21""",
+    ),
+    "compass points, extensions and weekdays": (
+        "aa",
+        """Odile|Varnum||415-555-0172 x31|9 N Tannery Road|Ely||Tuesday, 21 August 1979
+        Odile|Varnum||415-555-0172|9 North Tannery Road|Ely||1979-08-21""",
+    ),
+    "a couple with one mailbox": (
+        "ab",
+        """Odile|Varnum|odile.varnum@example.org|415-555-0172|9 Tannery Road|Ely||
+        Otto|Varnum|odile.varnum@example.org|415-555-0172|9 Tannery Road|Ely||""",
+    ),
+    "like names, each with a mailbox of its own": (
+        "ab",
+        """Tilde|Varnum|tilde.varnum@example.org|415-555-0172|9 Tannery Road|Ely||
+        Hilde|Varnum|hilde.varnum@example.org|415-555-0172|9 Tannery Road|Ely||""",
+    ),
     "twins": (
         "ab",
         """Odile|Varnum||415-555-0172|9 Tannery Road|Ely||2011-02-17
@@ -71,6 +92,10 @@ OTHERS = {
         "aabcde",
         "item|grams\nOak Shelf|1,200\nOak Shelf|1200\nOak Shelf|120.0\nOak Shelf|-1200\nLamp|35\nRug|900",
     ),
+    "currencies": ("abca", "item|price\nGift Card|$50\nGift Card|€50\nGift Card|-$50\ngift card|$ 50.00"),
+    "a currency that is left out": ("aa", "item|price\nOak Shelf|$1,200.00\nOak Shelf|1200"),
+    "the next mailbox": ("aba", "email\njvarnum@example.org\nkvarnum@example.org\nJVarnum@example.org"),
+    "the next line": ("aba", "phone\n415-555-0172\n415-555-0173\n(415) 555 0172"),
     "flats": ("aba", "address\nFlat 2, 18 Corn Street\nFlat 3, 18 Corn Street\nFlat 2, 18 Corn St."),
     "branches": (
         "aba",
@@ -124,6 +149,42 @@ def test_a_record_that_fits_both_father_and_son_joins_neither_and_is_asked_about
     assert any(2 in pair for pair in questions(engine, [0, 1, 2]))
 
 
+def test_a_phrase_for_nothing_is_a_blank():
+    lacking = "Odile|Varnum|Not provided|not available|no address|Ely||0000-00-00\n"
+    engine = resolved(pl.concat([table(CUSTOMER + 2 * lacking), generate.records(20).drop("id", "entity")]))
+    [explanation] = engine.explain(np.array([0]), np.array([1]))
+    compared = {field.field for field in explanation.fields if field.agreement != "missing"}
+    assert compared == {"first_name", "last_name", "city"}
+
+
+def test_names_that_are_both_in_common_use_are_no_slips_of_each_other():
+    others = generate.records(1500, seed=4).drop("id", "entity")
+    pair = table(
+        CUSTOMER + "Rasmo|Varnum||415-555-0172|9 Tannery Road|Ely||\nRasmi|Varnum||415-555-0172|9 Tannery Road|Ely||"
+    )
+    assert letters(entities(resolved(pl.concat([pair, others])), [0, 1])) == "aa"
+    namesakes = others.head(12).with_columns(first_name=pl.Series(["Rasmo", "Rasmi"] * 6))
+    assert letters(entities(resolved(pl.concat([pair, namesakes, others[12:]])), [0, 1])) == "ab"
+
+
+def test_a_shared_name_and_mailbox_are_worth_a_question_whatever_else_differs():
+    fields = table("""name | email | street | city
+        Odile Varnum | odile@example.org | 9 Tannery Road | Ely
+        Odile Varnum | odile@example.org | 310 Ferry Lane | Hove""")
+    assert questions(resolved(fields), [0, 1]) == {frozenset((0, 1))}
+
+
+def test_the_sizes_of_a_catalogue_stay_apart_without_a_question_each():
+    styles = generate.records(200, seed=2)["last_name"].drop_nulls().unique(maintain_order=True)
+    rows = [(f"{style} Jacket", size, f"{20 + at}.99") for at, style in enumerate(styles) for size in ("S", "M", "L")]
+    engine = resolved(pl.DataFrame([*rows, rows[0]], ["item", "size", "price"], orient="row"))
+    found = entities(engine, range(len(rows) + 1))
+    assert found[-1] == found[0]
+    assert len(set(found)) == len(rows)
+    assert len(questions(engine, range(len(rows)))) < len(rows) / 20
+    assert [warning for warning in engine.model.warnings if "'size'" in warning]
+
+
 def test_rules_merge_and_part_whatever_the_score():
     fields = table("""name | city | tax
         Harbour Lights Ltd | Ely | 5501
@@ -145,6 +206,15 @@ def test_rules_merge_and_part_whatever_the_score():
         "Daniel Ortiz|Daniela Ortiz",
         "Mario Rossi|Maria Rossi",
         "Tim Varnum|Tom Varnum",
+        "Eric Varnum|Erin Varnum",
+        "Paul Varnum|Pauline Varnum",
+        "Edith Varnum|Judith Varnum",
+        "Anton Rell|Anton Rell Jr",
+        "Kranbau UK Ltd|Kranbau US Ltd",
+        "Salted Butter 250 g|Unsalted Butter 250 g",
+        "Prednisone 5 mg tablets|Prednisolone 5 mg tablets",
+        "Harbour Nights|Harbour Nights 2",
+        "2024-03-01 09:00:05|2024-03-01 09:00:41",
         "王伟|王芳",
         "김민준|김민서",
         "Basmati Rice 5 kg|Basmati Rice 5 lb",
