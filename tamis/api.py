@@ -115,6 +115,8 @@ def clean(
         past = Past.of(journal)
         intake = Intake(frames.inputs, settings, past.named or isinstance(data, Mapping), past.columns)
         session = Session(intake.config, journal)
+        if settings.input.rename:
+            session.warnings.append("rename under [input] is for files. Rename a frame's columns before passing it.")
         outcome = clean_inputs(intake, session, given, tables)
         session.save(intake, past.format)
     return Result(outcome, tables, frames, aligned=True)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tamis.config import names
-from tamis.config.faults import suggestion
 from tamis.config.names import Place
+from tamis.errors import suggestion
 
 PREFIX = "TAMIS_"
 

@@ -1,26 +1,13 @@
 """Say what is wrong with a setting and what was probably meant, without quoting its value, which may be a secret."""
 
-from collections.abc import Sequence
-from difflib import get_close_matches
-
 from pydantic_core import ErrorDetails
 
 from tamis.config import names
 from tamis.config.names import Place
+from tamis.errors import suggestion
 
 # Pydantic's words for these are Python's, not TOML's.
 _EXPECTED = {"tuple_type": "a list", "list_type": "a list", "dict_type": "a table", "model_type": "a table"}
-
-
-def suggestion(wrong: str, valid: Sequence[str]) -> str:
-    """A sentence that offers the nearest valid name.
-
-    >>> suggestion("Emial", ["name", "email"])
-    'Did you mean "email"?'
-    """
-    folded = {name.casefold(): name for name in valid}
-    nearest = get_close_matches(wrong.casefold(), folded, n=1, cutoff=0)
-    return f'Did you mean "{folded[nearest[0]]}"?' if nearest else ""
 
 
 def dotted(place: Place) -> str:

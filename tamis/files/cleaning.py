@@ -106,6 +106,6 @@ def _concluded(
             *session.warnings,
             *doubts.about_records(session.config, tally),
             *doubts.about_decisions(session.config, ledger, decisions, columns),
-            *doubts.about_settings(session.config, columns),
+            *doubts.about_settings(session.config, ledger, columns),
         ],
     )

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tamis.config import Config, StageName
-from tamis.config.faults import suggestion
+from tamis.errors import suggestion
 from tamis.files.intake import Intake
 from tamis.files.tally import Tally
 from tamis.stages import Decision, Ledger, Records
@@ -65,7 +65,7 @@ def about_decisions(
     yield from _about_fields("The decisions", fields, config, columns)
 
 
-def about_settings(config: Config, columns: Sequence[str]) -> Iterator[str]:
+def about_settings(config: Config, ledger: Ledger | None, columns: Sequence[str]) -> Iterator[str]:
     values, dedup = config.values, config.dedup
     corrected = [*(values.fields or ()), *values.known, *values.clusters]
     spared = [name for name in (*values.ignore, *values.protected) if name not in columns]
@@ -75,6 +75,24 @@ def about_settings(config: Config, columns: Sequence[str]) -> Iterator[str]:
     yield from _about_fields("The [dedup] settings", [*compared, *chosen], config, columns)
     if config.points.clusters and not config.points.fields:
         yield "A number of clusters is given, but no coordinates. Name their fields, as in --point x,y."
+    if ledger:
+        yield from _about_sources(config, ledger)
+
+
+def _about_sources(config: Config, ledger: Ledger) -> Iterator[str]:
+    preferred, labels = config.dedup.sources, ledger.store.labels
+    if "source" not in config.dedup.golden.values():
+        if preferred:
+            yield 'dedup.sources does nothing until a field has the rule "source" in dedup.golden.'
+    elif not preferred:
+        yield 'The golden rule "source" needs an order of preference. List the sources in dedup.sources.'
+    elif "source" not in labels.names:
+        yield 'The golden rule "source" needs sources. Name their field with --source, or give several inputs.'
+    else:
+        held = labels.column("source", ledger.rows()).drop_nulls().unique(maintain_order=True).to_list()
+        for name in preferred:
+            if name not in held:
+                yield f'dedup.sources names "{name}", which no record comes from. {suggestion(name, held)}'
 
 
 def _about_pairs(ledger: Ledger, decisions: Sequence[Decision]) -> Iterator[str]:

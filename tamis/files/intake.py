@@ -9,8 +9,7 @@ from typing import Protocol
 import polars as pl
 
 from tamis.config import Config
-from tamis.config.faults import suggestion
-from tamis.errors import TamisError
+from tamis.errors import TamisError, suggestion
 from tamis.formats import Chunk, Layout
 from tamis.stages import Records
 

@@ -19,7 +19,8 @@ from tamis.files.outcome import Outcome
 from tamis.files.report import write_report
 from tamis.files.session import Past, Progress, Session, opened, silently
 from tamis.files.tables import Sink
-from tamis.formats import Format, InputSettings, Layout, Reader, read
+from tamis.formats import Format, InputSettings, Layout, Reader, read, unused_settings
+from tamis.formats.source import STANDARD_INPUT
 from tamis.stages import Decision
 
 
@@ -152,6 +153,8 @@ class _Work:
 
     def do(self, session: Session, decisions: Sequence[Decision], sink: Sink | None, rescan: bool = True) -> Outcome:
         job = self._job
+        given = {Path("-" if one.name == STANDARD_INPUT else one.name): one for one in self._readers.values()}
+        session.warnings += unused_settings(job.config.input, given)
         if not job.inputs:
             return clean_again(session, decisions, sink, rescan)
         again = job.kept is not None and job.state is not None

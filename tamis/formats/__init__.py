@@ -5,6 +5,19 @@ from tamis.formats.formulas import unguard
 from tamis.formats.layout import Layout
 from tamis.formats.reader import Reader, read
 from tamis.formats.settings import Format, InputSettings
+from tamis.formats.unused import unused_settings
 from tamis.formats.writing import Writer, writer
 
-__all__ = ["Chunk", "Format", "InputSettings", "Layout", "Reader", "Rejected", "Writer", "read", "unguard", "writer"]
+__all__ = [
+    "Chunk",
+    "Format",
+    "InputSettings",
+    "Layout",
+    "Reader",
+    "Rejected",
+    "Writer",
+    "read",
+    "unguard",
+    "unused_settings",
+    "writer",
+]

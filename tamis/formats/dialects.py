@@ -40,6 +40,8 @@ def read_opening(text: str, settings: FileSettings, source: Source) -> Opening:
         offset, hinted = hint.end(), hint[1]
         text = " " * offset + text[offset:]
     delimiter = settings.delimiter or hinted or _likely_delimiter(text, settings)
+    if settings.delimiter and len(settings.columns) != 1:
+        _refuse_a_wrong_delimiter(text, settings.delimiter, settings, source)
     splitter = Splitter(delimiter, settings.quote)
     header = find_header(_sample(text, splitter, settings), settings, source)
 
@@ -84,14 +86,33 @@ def _likely_delimiter(text: str, settings: FileSettings) -> str:
     usual = "\t" if settings.format == "tsv" else ","
 
     def fit(delimiter: str) -> tuple[int, ...]:
-        rows = _sample(text, Splitter(delimiter, settings.quote), settings)
-        rows = [row for row in rows if row.line >= (settings.header_row or 0)] or [Row(0, [])]
-        header = likely_header(rows) if settings.header_row is None else rows[0]
+        header, agreeing, is_table = _tried(text, delimiter, settings)
         if header.extent < 2:
             return (0, delimiter == usual)
-        agreeing = sum(row.extent <= len(header.cells) and len(row.cells) >= header.extent for row in rows)
         # A name may well hold a comma, but hardly a semicolon, a tab or half a pair of quotes.
         cleanly_cut = not any(";" in name or "\t" in name or name.count('"') % 2 for name in header.cells)
-        return (1, 2 * agreeing > len(rows), cleanly_cut, agreeing, header.extent, delimiter == usual)
+        return (1, is_table, cleanly_cut, agreeing, header.extent, delimiter == usual)
 
     return max(DELIMITERS, key=fit)
+
+
+def _refuse_a_wrong_delimiter(text: str, given: str, settings: FileSettings, source: Source) -> None:
+    """Whole rows in one column would be compared and corrected as if each were a value."""
+    likely = _likely_delimiter(text, settings)
+    header, _, is_table = _tried(text, likely, settings)
+    may_be_values = likely == "," and header.line == 2  # Such as "Aldous, Nora" below one name.
+    if likely != given and is_table and not may_be_values and not any(given in name for name in header.cells):
+        raise source.error(
+            f"the delimiter {given!r} leaves one column, where {likely!r} gives {header.extent}. Leave --delimiter "
+            "out or, if it is one column, name that with columns = [...] under [input].",
+            header.line,
+        )
+
+
+def _tried(text: str, delimiter: str, settings: FileSettings) -> tuple[Row, int, bool]:
+    """The header that a delimiter gives, how many rows agree with it, and whether that makes a table."""
+    rows = _sample(text, Splitter(delimiter, settings.quote), settings)
+    rows = [row for row in rows if row.line >= (settings.header_row or 0)] or [Row(0, [])]
+    header = likely_header(rows) if settings.header_row is None else rows[0]
+    agreeing = sum(row.extent <= len(header.cells) and len(row.cells) >= header.extent for row in rows)
+    return header, agreeing, header.extent > 1 and 2 * agreeing > len(rows)

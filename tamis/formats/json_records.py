@@ -13,7 +13,7 @@ from typing import BinaryIO
 import polars as pl
 
 from tamis import nested
-from tamis.errors import TamisError
+from tamis.errors import TamisError, suggestion
 from tamis.formats.cells import count_lines
 from tamis.formats.chunks import Spool, Table
 from tamis.formats.documents import Flattener, records
@@ -149,6 +149,7 @@ class _RecordFinder:
         self.found_a_list = False
         self._scanner = scanner
         self._key = key
+        self._lists: list[str] = []
         self._may_be_wrapped = may_be_wrapped or key is not None
 
     def texts(self) -> Iterator[tuple[int, str]]:
@@ -201,10 +202,11 @@ class _RecordFinder:
                 raise scanner.error("expected , or }")
         if self.found_a_list:
             self.envelope = Envelope("{" + ", ".join(before), "".join(f", {member}" for member in after) + "}")
-        elif len(before) == 1 and (empty := _EMPTY_LIST_AT_END.search(before[0])):
+        elif self._key is None and len(before) == 1 and (empty := _EMPTY_LIST_AT_END.search(before[0])):
             self.found_a_list, self.envelope = True, Envelope("{" + before[0][: empty.start()], "}")
         elif self._key is not None:
-            raise scanner.source.error(f"records under [input] is {self._key!r}, but no list has that key.")
+            meant = suggestion(self._key, self._lists)
+            raise scanner.source.error(f"records under [input] is {self._key!r}, but no list has that key. {meant}")
         else:
             if not scanner.peek():
                 self.notes.append("it was read as one record; if it holds a list of them, set records under [input].")
@@ -214,7 +216,8 @@ class _RecordFinder:
         if self.found_a_list or self._scanner.peek() != "[":
             return False
         if self._key is not None:
-            return self._key in nested.loads(f"{{{key}: 0}}")
+            self._lists += nested.loads(f"{{{key}: 0}}")
+            return self._key in self._lists
         has_an_id = any(member.lower().startswith('"id":') for member in before)  # Then it is a record itself.
         return self._scanner.sees(_LIST_OF_OBJECTS) and not has_an_id
 

@@ -24,6 +24,8 @@ class Reader:
         self.path = source.path
         """The plain content: the file itself, or a copy of what was piped or gzipped that lasts as long as this."""
         self.layout = _renamed(table.layout, new_names)
+        self.written_columns = table.layout.columns
+        """The columns under the names that the file gives them."""
         self.notes = [f"{source.name}: {note}" for note in table.notes]
         """What was decided about the file that its owner should know."""
         self._source = source
@@ -62,12 +64,12 @@ def read(path: Path | str, settings: InputSettings | None = None, known: Sequenc
 
 
 def _new_names(columns: Sequence[str], settings: FileSettings, known: Sequence[str], source: Source) -> dict[str, str]:
-    renames = {_loosely(old): new for old, new in settings.rename.items() if old not in columns}
-    spellings = {_loosely(name): name for name in known if name not in columns}
+    renames = {loosely(old): new for old, new in settings.rename.items() if old not in columns}
+    spellings = {loosely(name): name for name in known if name not in columns}
     owners: dict[str, str] = {}
     for column in columns:
-        name = settings.rename.get(column) or renames.get(_loosely(column))
-        name = name or (column if column in known else spellings.pop(_loosely(column), column))
+        name = settings.rename.get(column) or renames.get(loosely(column))
+        name = name or (column if column in known else spellings.pop(loosely(column), column))
         if name in owners:
             raise source.error(
                 f"columns {owners[name]!r} and {column!r} would both be called {name!r}. Check rename under [input]."
@@ -76,7 +78,7 @@ def _new_names(columns: Sequence[str], settings: FileSettings, known: Sequence[s
     return {column: name for name, column in owners.items() if name != column}
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     """The name without case or what parts its words. A leading underscore counts: `_id` is not `id`."""
     return re.sub(r"(?<=.)[\s_-]+", "", name.strip().casefold())
 

@@ -73,7 +73,12 @@ class InputSettings(FileSettings):
         """These settings with those of every matching entry of `files` laid over them."""
         settings: FileSettings = self
         for pattern, own in self.files.items():
-            if pattern in (path.name, str(path)) or fnmatchcase(path.name, pattern):
+            if matches(path, pattern):
                 overrides = own.model_dump(exclude_unset=True) | {"rename": settings.rename | own.rename}
                 settings = settings.model_copy(update=overrides)
         return settings
+
+
+def matches(path: PurePath, pattern: str) -> bool:
+    """Whether an entry of `files` is for this path."""
+    return pattern in (path.name, str(path)) or fnmatchcase(path.name, pattern)

@@ -18,6 +18,7 @@ from tamis.formats.chunks import CHUNK_CHARACTERS
 from tamis.nested import MAX_RECORD_LENGTH, RECORD_TOO_LONG
 
 BYTE_ORDER_MARK = "\ufeff"
+STANDARD_INPUT = "standard input"
 
 # Tables shrink 3 to 30 times. One that is large and shrinks far more was made to fill a disk.
 MAX_EXPANSION = 200
@@ -27,7 +28,7 @@ FREE_EXPANSION_BYTES = 32_000_000
 class Source:
     def __init__(self, path: Path) -> None:
         piped = str(path) == "-"
-        self.name = "standard input" if piped else str(path)
+        self.name = STANDARD_INPUT if piped else str(path)
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         self.path = path
         try:

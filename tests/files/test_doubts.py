@@ -19,6 +19,13 @@ def clean(desk):
     [
         ("--config", '[dedup]\nnever_if_different = ["id"]', 'name "id" to no effect'),
         ("--config", "[points]\nclusters = 3", "but no coordinates"),
+        ("--config", '[input.rename]\nemial = "mail"', 'no column "emial" to rename in in.csv. Did you mean "email"?'),
+        ("--config", '[input.files."in.csv".rename]\nnmae = "who"', 'to rename in in.csv. Did you mean "name"?'),
+        ("--config", '[input.files."im.csv"]\nquote = ""', 'matches no input. Did you mean "in.csv"?'),
+        ("--config", '[input]\nsheet = "People"', '"sheet" did nothing to in.csv: it is only for xlsx.'),
+        ("--config", '[dedup]\nsources = ["crm"]', 'until a field has the rule "source"'),
+        ("--config", '[dedup]\ngolden = { name = "source" }', "needs an order of preference"),
+        ("--config", '[dedup]\nsources = ["crm"]\ngolden = { name = "source" }', '"source" needs sources'),
         ("--decisions", "field,value,proposal,decision\nnmae,a,b,yes", 'no record has. Did you mean "name"?'),
     ],
 )
@@ -42,3 +49,16 @@ def test_padded_keys_name_their_records(desk, clean):
     printed = clean("--decisions", desk.write("answers.csv", "record,candidate,decision\n1 , 2,yes\n"))
     assert "1 duplicate, 2 entities" in printed
     assert "Note" not in printed
+
+
+def test_a_setting_that_serves_one_input_of_several_is_not_named(desk, clean):
+    shop = desk.write("shop.jsonl", '{"id": 1, "E-Mail": "nora@example.com", "Full Name": "Nora Aldous"}\n')
+    settings = '[input]\ndelimiter = ","\nrename = { full_name = "name" }\nfiles."s*.jsonl".encoding = "utf-8"'
+    assert "Note" not in clean(shop, "--config", desk.write("given", settings))
+
+
+def test_a_misspelled_source_is_named(desk, clean):
+    settings = desk.write("given", '[dedup]\nsources = ["shpo", "in"]\ngolden = { name = "source" }')
+    printed = clean(desk.write("shop.csv", PEOPLE), "--config", settings)
+    assert printed.count("Note") == 1
+    assert 'names "shpo", which no record comes from. Did you mean "shop"?' in printed

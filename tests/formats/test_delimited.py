@@ -245,3 +245,16 @@ def test_a_value_outside_the_encoding_is_refused_not_replaced(load, save):
 @pytest.mark.parametrize("header", ["name,city,", "name,,city", "Customers\nname,city,"])
 def test_a_header_with_an_unnamed_column_is_not_a_title_above_records_of_words(load, header):
     assert load(f"{header}\nNora,Leeds,x\nFelix,York,y\n").rows == [("Nora", "Leeds", "x"), ("Felix", "York", "y")]
+
+
+@pytest.mark.parametrize("text", ["a;b\n1;2\n", '"a";"b"\n"1";"2"\n', "Title\n\na;b\n1,5;2,5\n3,5;4,5\n"])
+def test_a_delimiter_that_leaves_the_names_in_one_column_is_refused(load, text):
+    with pytest.raises(TamisError, match="',' leaves one column, where ';' gives 2"):
+        load(text, delimiter=",")
+
+
+def test_a_delimiter_may_be_given_to_keep_one_column_whole(load):
+    names = [("Aldous, Nora",), ("Obuya, Felix",)]
+    assert load("name\nAldous, Nora\nObuya, Felix\n", delimiter="tab").rows == names
+    assert load("Last, First\nAldous, Nora\nObuya, Felix\n", delimiter="tab", columns=["name"]).rows == names
+    assert load("Last, First:n\nAldous, Nora:1\n", delimiter=":").rows == [("Aldous, Nora", "1")]

@@ -111,3 +111,11 @@ def test_a_merged_layout_keeps_only_the_types_that_the_inputs_agree_on(load):
 def test_unusable_settings_are_refused(settings):
     with pytest.raises(ValueError, match="expected"):
         InputSettings(**settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.json", '{"people": []}'), ("a.xml", "<all><people><n>1</n></people></all>")]
+)
+def test_misspelled_records_are_refused_with_the_nearest_name(load, name, text):
+    with pytest.raises(TamisError, match='Did you mean "people"'):
+        load(text, name, records="poeple")

@@ -12,7 +12,7 @@ from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 from tamis import nested
-from tamis.errors import TamisError
+from tamis.errors import TamisError, suggestion
 from tamis.formats.chunks import Chunk, Rejected, Spool, Table, line_numbers
 from tamis.formats.layout import Envelope, Layout, Shape
 from tamis.formats.settings import FileSettings
@@ -114,7 +114,8 @@ class _Survey(_Handler):
         if name is not None:
             named = [tags for tags in self.counts if tags[-1] == name]
             if not named:
-                raise self.source.error(f"records under [input] is {name!r}, but no element has that name.")
+                meant = suggestion(name, (tags[-1] for tags in self.counts))
+                raise self.source.error(f"records under [input] is {name!r}, but no element has that name. {meant}")
             return min(named, key=len)
         if repeated := [tags for tags, count in self.counts.items() if count > 1 and tags in self.holders]:
             return min(repeated, key=lambda tags: (len(tags), -self.counts[tags]))
