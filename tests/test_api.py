@@ -107,3 +107,18 @@ def test_sources_may_be_numbered_and_a_long_number_that_only_one_has_is_not_roun
     result = tamis.clean({2023: frame({"id": [1], "account": [2**60 + 1]}), 2024: frame({"id": [1], "name": ["Ada"]})})
     assert list(result.records["_source"]) == ["2023", "2024"]
     assert int(result.records["account"][0]) == 2**60 + 1
+
+
+@LIBRARIES
+@pytest.mark.parametrize("other", [0.5, 2**63 + 1])
+def test_a_long_number_is_not_rounded_to_join_a_column_of_another_type(frame, other):
+    long = -(2**60) - 1
+    result = tamis.clean({"a": frame({"n": [long], "small": [1]}), "b": frame({"n": [other], "small": [0.5]})})
+    for table in (result.records, result.entities):
+        assert [str(number) for number in table["n"]] == [str(long), str(other)]
+        assert list(table["small"]) == [1.0, 0.5]
+
+
+def test_a_fine_time_is_not_rounded_to_join_a_coarser_column():
+    fine, coarse = (pl.DataFrame({"at": pl.Series([1], dtype=pl.Datetime(unit))}) for unit in ("ns", "ms"))
+    assert tamis.clean({"a": fine, "b": coarse}).records["at"].cast(pl.String)[0].endswith(".000000001")

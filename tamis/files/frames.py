@@ -14,6 +14,7 @@ from tamis.formats import Chunk, Layout
 from tamis.nested import FIELD_TOO_LONG, MAX_FIELD_LENGTH, MAX_FIELDS, TOO_WIDE
 
 _CHUNK_ROWS = 200_000
+_EXACT_IN_A_FLOAT = 2**53
 
 
 class FrameInput:
@@ -50,8 +51,8 @@ class Frames(ABC):
 
     def __init__(self, frames: Mapping[str, Any]) -> None:
         self.inputs = {str(name): FrameInput(str(name), self.as_text(frame)) for name, frame in frames.items()}
-        self._given = self._stacked(list(frames.values()))
         self._text = pl.concat([one.fields for one in self.inputs.values()], how="diagonal")
+        self._given = self._stacked(list(frames.values()))
         self.typed = [name for name in self._text.columns if not self._is_text(name)]
         """The columns that hold something other than text."""
 
@@ -113,12 +114,21 @@ class _Polars(Frames):
 
     def _stacked(self, frames: list[Any]) -> Any:
         try:
-            return pl.concat(frames, how="diagonal_relaxed")
+            stacked = pl.concat(frames, how="diagonal_relaxed")
         except pl.exceptions.PolarsError:
             raise TamisError("The frames give one column types that have nothing in common. Cast it first.") from None
+        rounded = {own.name for frame in frames for own in frame if _loses(own, stacked.schema[own.name])}
+        return stacked.with_columns(self._text[name] for name in rounded)
 
     def _is_text(self, name: str) -> bool:
         return self._given.schema[name] in (pl.String, pl.Categorical, pl.Enum)
+
+
+def _loses(column: pl.Series, dtype: pl.DataType) -> bool:
+    """Whether a cast would round a value, as one to float does to a long whole number."""
+    if dtype in (column.dtype, pl.String) or column.dtype == pl.Null or dtype.is_nested():
+        return False
+    return not column.cast(dtype).cast(column.dtype, strict=False).equals(column)
 
 
 class _Pandas(Frames):
@@ -164,14 +174,20 @@ class _Pandas(Frames):
 
         if len(frames) == 1:
             return frames[0]
-        # Pandas would fill the gaps in a column of whole numbers by making them floats, which rounds the long ones.
-        shared = set.intersection(*(set(frame.columns) for frame in frames))
-        whole = [frame.select_dtypes("integer").drop(columns=list(shared), errors="ignore") for frame in frames]
-        nullable = [
-            frame.astype({name: own[name].convert_dtypes().dtype for name in own})
-            for frame, own in zip(frames, whole, strict=True)
-        ]
-        return pd.concat(nullable, ignore_index=True)
+        # Pandas would make floats of whole numbers, to fill gaps or to join floats, and that rounds the long ones.
+        stacked = pd.concat(frames, ignore_index=True)
+        for name in stacked.select_dtypes("floating"):
+            parts = [frame[name] for frame in frames if name in frame]
+            wholes = [part for part in parts if part.dtype.kind in "iu"]
+            if all(part.dtype == parts[0].dtype for part in parts) and wholes:
+                dtype = parts[0].convert_dtypes().dtype
+            elif any(((part > _EXACT_IN_A_FLOAT) | (part < -_EXACT_IN_A_FLOAT)).any() for part in wholes):
+                dtype = object
+            else:
+                continue
+            exact = [frame.filter([name]).astype(dtype) for frame in frames]
+            stacked[name] = pd.concat(exact, ignore_index=True)[name]
+        return stacked
 
     def _is_text(self, name: str) -> bool:
         from pandas.api.types import infer_dtype
