@@ -41,6 +41,12 @@ def about_updates(ledger: Ledger, records: Records) -> Iterator[str]:
 
 
 def about_records(config: Config, tally: Tally) -> Iterator[str]:
+    for name, ending in tally.endings.items():
+        if ending.footer:
+            yield (
+                f"{name}: the rows from line {ending.footer} on look like totals or a footnote, and were kept. "
+                "If they are not records, delete them from the input."
+            )
     if tally.superseded:
         yield (
             f"{tally.superseded:,} of the records are superseded by a later one with the same "

@@ -105,7 +105,7 @@ def _read(intake: Intake, session: Session, tables: Tables) -> Records:
     batches = []
     for batch in intake:
         batches.append(batch)
-        tables.rejected(intake.inputs[batch.source].name, batch.chunk.rejected)
+        tables.read(intake.inputs[batch.source], batch.chunk)
         session.progress(f"Reading: {batch.row + batch.chunk.fields.height:,} records")
     return intake.whole(batches)
 

@@ -34,7 +34,7 @@ def clean_streamed(
         questions.find_examples(fields, keys)
         if intake.named:
             fields = fields.with_columns(pl.lit(batch.source).alias(SOURCE))
-        tables.rejected(intake.inputs[batch.source].name, batch.chunk.rejected)
+        tables.read(intake.inputs[batch.source], batch.chunk)
         tables.records(fields, batch.chunk.documents, without(applied, stale), standings, keys)
         session.progress(f"Writing: {tables.tally.rows:,} records")
     return questions

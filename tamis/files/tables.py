@@ -1,6 +1,7 @@
 """The shape of each output table. Where the tables go, to files or to frames, is the sink's business."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -9,9 +10,10 @@ import polars as pl
 
 from tamis.arrays import Ints
 from tamis.config import Config
+from tamis.files.intake import Input
 from tamis.files.tally import Tally
 from tamis.files.threads import mapped
-from tamis.formats import Rejected
+from tamis.formats import Chunk
 from tamis.points import UNPLACED
 from tamis.stages import Applied, Ledger
 from tamis.values import corrected
@@ -54,10 +56,14 @@ class Tables:
         if changes.height:
             self._send("changes", changes.with_columns(record=keys().gather(changes["row"])).select(_CHANGES.names()))
 
-    def rejected(self, name: str, rows: Sequence[Rejected]) -> None:
-        if rows:
+    def read(self, one: Input, chunk: Chunk) -> None:
+        """Take note of what an input holds beside its records."""
+        if one.layout.format in ("csv", "tsv", "xlsx"):
+            own = [name for name in one.layout.columns if name in chunk.fields]
+            self.tally.endings[one.name].add(replace(chunk, fields=chunk.fields[own]))
+        if rows := chunk.rejected:
             self.tally.rejected += len(rows)
-            self._send("rejected", pl.DataFrame([(*row, name) for row in rows], _REJECTED, orient="row"))
+            self._send("rejected", pl.DataFrame([(*row, one.name) for row in rows], _REJECTED, orient="row"))
 
     def entities(self, ledger: Ledger | None, columns: Sequence[str]) -> int:
         """The golden records, and how many they are. Without the dedup stage there are none."""

@@ -1,11 +1,12 @@
 """Running totals over the records of a run, in bounded memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 import polars as pl
 
 from tamis.arrays import Floats, Ints
+from tamis.files.footers import Ending
 from tamis.points import NOISE, UNPLACED, coordinates
 from tamis.stages import Applied
 
@@ -20,6 +21,7 @@ class Tally:
         self.rows = self.rejected = self.superseded = self.duplicates = self.noise = self.unplaced = 0
         self.changed: Counter[str] = Counter()
         self.filled: Counter[str] = Counter()
+        self.endings: defaultdict[str, Ending] = defaultdict(Ending)
         self.changes = pl.Schema(dict.fromkeys(_CHANGE, pl.String) | {"count": pl.Int64}).to_frame()
         self._axes = axes
         self._random = np.random.default_rng(0)

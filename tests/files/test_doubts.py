@@ -62,3 +62,19 @@ def test_a_misspelled_source_is_named(desk, clean):
     printed = clean(desk.write("shop.csv", PEOPLE), "--config", settings)
     assert printed.count("Note") == 1
     assert 'names "shpo", which no record comes from. Did you mean "shop"?' in printed
+
+
+SPENT = "name,city,spent\nNora Aldous,Leeds,10\nFelix Obuya,York,20.50\n"
+
+
+@pytest.mark.parametrize("stages", ["values", "dedup"])
+@pytest.mark.parametrize("footer", ["Total,,£30.50\n", ",,30.50\n", "Grand total:,2,30.50\nExported on 3 May,,\n"])
+def test_a_footer_is_named_and_kept(desk, footer, stages):
+    printed = desk.tamis("clean", desk.write("in.csv", SPENT + footer), "-o", "out", "--stages", stages)
+    assert "in.csv: the rows from line 4 on look like totals" in printed
+    assert len(desk.rows("out/records.csv")) == 2 + footer.count("\n")
+
+
+@pytest.mark.parametrize("last", ["Total,Paris,30.50", "Edith Varga,,5", "Totally Teas,,5"])
+def test_a_last_record_is_not_taken_for_a_footer(desk, last):
+    assert "Note" not in desk.tamis("clean", desk.write("in.csv", SPENT + last), "-o", "out")
