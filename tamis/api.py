@@ -32,6 +32,7 @@ from tamis.files.frames import Frames
 from tamis.files.intake import Intake
 from tamis.files.learned import learned_settings
 from tamis.files.outcome import Outcome
+from tamis.files.overruling import overrules
 from tamis.files.run import stored_config
 from tamis.files.session import Past, Session, opened
 from tamis.files.tables import Table
@@ -106,10 +107,8 @@ def clean(
     frames = Frames.of(data if isinstance(data, Mapping) else {"the frame": data})
     options = {"stages": stages, "id": id, "source": source, "one_per_source": one_per_source}
     settings = _configured(config, None, points={"fields": point, "clusters": clusters}, **options)
-    if frames.typed:
-        settings = load(
-            None, settings, values={"ignore": list(dict.fromkeys((*settings.values.ignore, *frames.typed)))}
-        )
+    if typed := [name for name in frames.typed if not overrules(name)]:
+        settings = load(None, settings, values={"ignore": list(dict.fromkeys((*settings.values.ignore, *typed)))})
     given, tables = _decisions(decisions), _Collected()
     with opened(None if state is None else Path(state), create=True) as journal:
         past = Past.of(journal)

@@ -1,5 +1,6 @@
 """Signs that a run did not do what its user meant. None is an error, as each may also be intended."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,7 +11,12 @@ from tamis.errors import suggestion
 from tamis.files.intake import Intake
 from tamis.files.tally import Tally
 from tamis.stages import Decision, Ledger, Records
+from tamis.stages.intake import NOT_DUPLICATE_OF
 from tamis.stages.records import described, identity_fields
+
+_SAMPLED = 1_000
+_FEWEST_NUMBERED = 3
+_UUID = r"^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$"
 
 
 def about_inputs(intake: Intake, stored_columns: Sequence[str]) -> Iterator[str]:
@@ -37,6 +43,44 @@ def about_updates(ledger: Ledger, records: Records) -> Iterator[str]:
         yield (
             f"{strangers:,} of the records replaced a stored one with the same key and mostly other values. If they "
             "are not updates, start a new state folder, and name a lasting id with --id or each system with --source."
+        )
+
+
+def about_row_numbers(records: Records, config: Config) -> Iterator[str]:
+    """A column that numbers the rows differs between any two duplicates, which holds their merge back."""
+    for column in described(records.fields, config):
+        if column.name not in (*config.dedup.never_if_different, *config.points.fields) and _numbers_the_rows(
+            column, records.sources
+        ):
+            yield (
+                f'"{column.name}" seems to number the rows, and its differences count against every match. If two '
+                f"records of one thing can differ in it, run again with --id {shlex.quote(column.name)}."
+            )
+            return
+
+
+def _numbers_the_rows(column: pl.Series, sources: pl.Series | None) -> bool:
+    """Whether no value is missing or comes twice in a source, and the first are UUIDs or numbers that count on."""
+    first = column.head(_SAMPLED).str.strip_chars()
+    if len(column) < _FEWEST_NUMBERED or column.has_nulls():
+        return False
+    parts = first.str.extract_groups(r"^(\D{0,8})([0-9]{1,18})$").struct.unnest()
+    prefixes, numbers = parts.to_series(0), parts.to_series(1).cast(pl.Int64)
+    is_numbered = not numbers.has_nulls() and prefixes.n_unique() <= (1 if sources is None else sources.n_unique())
+    steps = numbers.diff().drop_nulls()
+    counts_on = is_numbered and max((steps > 0).sum(), (steps < 0).sum()) >= 0.9 * len(steps)
+    is_dense = is_numbered and bool(np.ptp(numbers.to_numpy()) < 2 * len(column))
+    if not (counts_on or is_dense or first.str.contains(_UUID).all()):
+        return False
+    return pl.DataFrame({"value": column, "source": sources}).n_unique() == len(column)
+
+
+def about_overruling(ledger: Ledger, brought: Sequence[Decision]) -> Iterator[str]:
+    others = [decision.pair[1] for decision in brought]
+    if others and (strays := np.count_nonzero(ledger.find(others) < 0)):
+        yield (
+            f"{strays:,} of the keys in {NOT_DUPLICATE_OF} name no record. Write each as review.csv does, "
+            "with its source if it has one."
         )
 
 

@@ -10,8 +10,9 @@ import polars as pl
 
 from tamis.config import Config
 from tamis.errors import TamisError, suggestion
+from tamis.files.overruling import kept_apart, overrules, without_the_field
 from tamis.formats import Chunk, Layout
-from tamis.stages import Records
+from tamis.stages import Decision, Records
 
 SOURCE = "_source"
 """The column that says which input a record came from, where no field does."""
@@ -42,6 +43,8 @@ class Batch:
     """How many records of the same input came before."""
     row: int
     """How many records of all the inputs came before."""
+    overruling: Sequence[pl.Series]
+    """The columns of `_not_duplicate_of`, which are not among the chunk's fields."""
 
 
 class Intake:
@@ -55,7 +58,8 @@ class Intake:
         self, inputs: Mapping[str, Input], config: Config, named: bool = False, known: Sequence[str] = ()
     ) -> None:
         self.inputs = inputs
-        self.layout = reduce(Layout.merged, [one.layout for one in inputs.values()] or [Layout()])
+        layout = reduce(Layout.merged, [one.layout for one in inputs.values()] or [Layout()])
+        self.layout = replace(layout, columns=tuple(name for name in layout.columns if not overrules(name)))
         self.named = not config.source and (named or len(inputs) > 1)
         self.config = _as_spelled(config, [*known, *self.layout.columns])
         self.has_ids = (self.config.id or "id") in self.layout.columns
@@ -71,7 +75,9 @@ class Intake:
             for chunk in one:
                 held, blank = chunk.fields.to_dict(), _nulls(chunk.fields.height)
                 fields = pl.DataFrame({name: held.get(name, blank) for name in self.layout.columns}, height=len(blank))
-                yield Batch(replace(chunk, fields=fields), source, row - first, row)
+                documents = None if chunk.documents is None else without_the_field(chunk.documents)
+                overruling = [column for name, column in held.items() if overrules(name)]
+                yield Batch(replace(chunk, fields=fields, documents=documents), source, row - first, row, overruling)
                 row += fields.height
 
     def records(self, batch: Batch) -> Records:
@@ -92,6 +98,10 @@ class Intake:
 
     def keys(self, batch: Batch) -> pl.Series:
         return self.records(batch).keys
+
+    def decisions(self, batch: Batch) -> list[Decision]:
+        """Those that the records bring with them."""
+        return list(kept_apart(self.keys(batch), batch.overruling)) if batch.overruling else []
 
     def whole(self, batches: Sequence[Batch]) -> Records:
         """All the records at once."""

@@ -22,7 +22,7 @@ def clean_stored(
     intake: Intake, session: Session, ledger: Ledger, decisions: Sequence[Decision], tables: Tables, again: bool
 ) -> Questions:
     """`again` says that the ledger holds the input's records already, perhaps as later runs have updated them."""
-    records = _read(intake, session, tables)
+    records, brought = _read(intake, session, tables)
     if again:
         rows = _found(ledger, records)
         if decisions:
@@ -30,9 +30,12 @@ def clean_stored(
     else:
         if has_past := len(ledger) > 0:
             session.warnings += doubts.about_updates(ledger, records)
+        elif not intake.has_ids:
+            session.warnings += doubts.about_row_numbers(records, session.config)
         session.progress(f"Storing {len(records.ids):,} records")
         rows, replaced = ledger.upsert(records)
-        reconsider(session, ledger, decisions, rows[rows >= 0], replaced, rescan=has_past)
+        session.warnings += doubts.about_overruling(ledger, brought)
+        reconsider(session, ledger, [*brought, *decisions], rows[rows >= 0], replaced, rescan=has_past)
     session.progress("Writing the records")
     write_records(ledger, records, rows, tables, intake.named)
     return questions_of(session, ledger)
@@ -101,13 +104,13 @@ def questions_of(session: Session, ledger: Ledger) -> Questions:
     return questions
 
 
-def _read(intake: Intake, session: Session, tables: Tables) -> Records:
+def _read(intake: Intake, session: Session, tables: Tables) -> tuple[Records, list[Decision]]:
     batches = []
     for batch in intake:
         batches.append(batch)
         tables.read(intake.inputs[batch.source], batch.chunk)
         session.progress(f"Reading: {batch.row + batch.chunk.fields.height:,} records")
-    return intake.whole(batches)
+    return intake.whole(batches), [decision for batch in batches for decision in intake.decisions(batch)]
 
 
 def _found(ledger: Ledger, records: Records) -> Ints:
