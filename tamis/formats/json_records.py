@@ -5,7 +5,7 @@ record costs only itself.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import BinaryIO
@@ -27,7 +27,7 @@ _TO_NEXT_BRACKET = re.compile(rf'(?:[^"\[\]{{}}]++|{_STRING})*+([\[\]{{}}]|"(?=[
 _SCALAR = re.compile(rf'{_STRING}|[^\s,:"\[\]{{}}]++(?=[\s,:"\[\]{{}}])')
 _SPACE = re.compile(r"(?:\s++|//[^\n]*+\n)*+")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
-_EMPTY_LIST_AT_END = re.compile(r"\[\s*\]$")
+_ONLY_AN_EMPTY_LIST = re.compile(rf"(\{{{_STRING}: )\[\s*\]")
 _ANOTHER_LINE = re.compile(r"[ \t,]*[\r\n]\s*\S")
 _SPREAD_OVER_LINES = re.compile(r"\[\s*[{\]]|\{\s*[\r\n]")
 _LOOK_AHEAD = 4096
@@ -149,7 +149,7 @@ class _RecordFinder:
         self.found_a_list = False
         self._scanner = scanner
         self._key = key
-        self._lists: list[str] = []
+        self._paths: list[str] = []
         self._may_be_wrapped = may_be_wrapped or key is not None
 
     def texts(self) -> Iterator[tuple[int, str]]:
@@ -183,43 +183,59 @@ class _RecordFinder:
     def _first_object(self) -> Iterator[tuple[int, str]]:
         """The records in the object's list of them, or else the object itself."""
         scanner, line = self._scanner, self._scanner.line
+        before, after = yield from self._object(above="")
+        if self.found_a_list:
+            self.envelope = Envelope(before, after)
+        elif self._key is not None:
+            meant = suggestion(self._key, self._paths)
+            raise scanner.source.error(f"records under [input] is {self._key!r}, but no list has that key. {meant}")
+        elif empty := _ONLY_AN_EMPTY_LIST.fullmatch(before):
+            self.found_a_list, self.envelope = True, Envelope(empty[1], after)
+        else:
+            if not scanner.peek():
+                self.notes.append("it was read as one record; if it holds a list of them, set records under [input].")
+            yield line, before + after
+
+    def _object(self, above: str) -> Generator[tuple[int, str], None, tuple[str, str]]:
+        """Give the records that an object holds, and return its text before and after their list."""
+        scanner = self._scanner
         before: list[str] = []
-        after: list[str] = []
+        after = [""]
         scanner.expect("{")
         while not scanner.skip("}"):
             key = scanner.value()
             scanner.expect(":")
-            if self._holds_the_records(key, before):
+            path = "" if self._key is None else above + next(iter(nested.loads(f"{{{key}: 0}}")))
+            if self._holds_the_records(path, before):
                 before.append(f"{key}: ")
                 yield from self._list()
+            elif self._leads_to_the_records(path):
+                opening, closing = yield from self._object(f"{path}.")
+                before.append(f"{key}: {opening}")
+                (after if self.found_a_list else before)[-1] += closing
             else:
                 if self.found_a_list and self._key is None and scanner.sees(_LIST_OF_OBJECTS):
                     self.notes.append(f"the list under {key} was not cleaned; records under [input] chooses it.")
+                if scanner.peek() == "[":
+                    self._paths.append(path)
                 (after if self.found_a_list else before).append(f"{key}: {scanner.value()}")
             if sum(map(len, before + after)) > nested.MAX_RECORD_LENGTH or len(before + after) > nested.MAX_FIELDS:
                 raise scanner.source.error(f"expected a list of records, but found one object with {nested.TOO_WIDE}.")
             if not scanner.skip(",") and scanner.peek() != "}":
                 raise scanner.error("expected , or }")
-        if self.found_a_list:
-            self.envelope = Envelope("{" + ", ".join(before), "".join(f", {member}" for member in after) + "}")
-        elif self._key is None and len(before) == 1 and (empty := _EMPTY_LIST_AT_END.search(before[0])):
-            self.found_a_list, self.envelope = True, Envelope("{" + before[0][: empty.start()], "}")
-        elif self._key is not None:
-            meant = suggestion(self._key, self._lists)
-            raise scanner.source.error(f"records under [input] is {self._key!r}, but no list has that key. {meant}")
-        else:
-            if not scanner.peek():
-                self.notes.append("it was read as one record; if it holds a list of them, set records under [input].")
-            yield line, "{" + ", ".join(before) + "}"
+        return "{" + ", ".join(before), ", ".join(after) + "}"
 
-    def _holds_the_records(self, key: str, before: list[str]) -> bool:
+    def _holds_the_records(self, path: str, before: list[str]) -> bool:
         if self.found_a_list or self._scanner.peek() != "[":
             return False
         if self._key is not None:
-            self._lists += nested.loads(f"{{{key}: 0}}")
-            return self._key in self._lists
+            return self._key == path
         has_an_id = any(member.lower().startswith('"id":') for member in before)  # Then it is a record itself.
         return self._scanner.sees(_LIST_OF_OBJECTS) and not has_an_id
+
+    def _leads_to_the_records(self, path: str) -> bool:
+        is_on_the_way = self._key is not None and self._key.startswith(f"{path}.")
+        return is_on_the_way and not self.found_a_list and self._scanner.peek() == "{"
 
 
 @contextmanager

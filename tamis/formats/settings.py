@@ -42,7 +42,7 @@ class FileSettings(Section):
     """The sheet of a workbook. Unset, the first that holds a table."""
 
     records: str | None = None
-    """The JSON key that holds the list of records, or the name of the XML element of one record."""
+    """The JSON key or path, such as "data.customers", of the list of records; or the XML element of one record."""
 
     @field_validator("encoding")
     @classmethod

@@ -111,3 +111,12 @@ def test_no_records_are_written_as_valid_json(load, save, content):
     loaded = load(content, "input.json")
     assert loaded.lines == []
     assert json.loads(save(loaded).read_text()) == json.loads(content.strip() or "[]")
+
+
+def test_a_list_deep_inside_is_named_by_its_path_and_keeps_what_surrounds_it(load, save):
+    whole = {"ok": True, "data": {"tags": [{"t": 1}], "people": [{"n": "Ada"}, {"n": "Bo"}], "page": 1}, "more": [2]}
+    loaded = load(json.dumps(whole), "input.json", records="data.people")
+    assert loaded.rows == [("Ada",), ("Bo",)]
+    assert json.loads(save(loaded).read_text()) == whole
+    with pytest.raises(TamisError, match=r'Did you mean "data\.people"'):
+        load(None, "input.json", records="data.poeple")
