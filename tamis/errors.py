@@ -9,11 +9,12 @@ class TamisError(Exception):
 
 
 def suggestion(wrong: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the nearest valid name.
+    """A sentence that offers the nearest valid name or, where none is near, the few nearest.
 
-    >>> suggestion("Emial", ["name", "email"])
-    'Did you mean "email"?'
+    >>> suggestion("Emial", ["name", "email"]), suggestion("surname", ["id", "town"])
+    ('Did you mean "email"?', 'Did you mean "town" or "id"?')
     """
     folded = {name.casefold(): name for name in valid}
-    nearest = get_close_matches(wrong.casefold(), folded, n=1, cutoff=0)
-    return f'Did you mean "{folded[nearest[0]]}"?' if nearest else ""
+    nearest = get_close_matches(wrong.casefold(), folded, n=1) or get_close_matches(wrong.casefold(), folded, 8, 0)
+    *others, last = [f'"{folded[name]}"' for name in nearest] or [""]
+    return f"Did you mean {', '.join(others)}{' or ' if others else ''}{last}?" if last else ""

@@ -16,6 +16,7 @@ from tamis.stages.records import described, identity_fields
 
 _SAMPLED = 1_000
 _FEWEST_NUMBERED = 3
+_NEARLY_ALL = 0.9  # The rest may be a footer, or the start of another source.
 _UUID = r"^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$"
 
 
@@ -60,19 +61,17 @@ def about_row_numbers(records: Records, config: Config) -> Iterator[str]:
 
 
 def _numbers_the_rows(column: pl.Series, sources: pl.Series | None) -> bool:
-    """Whether no value is missing or comes twice in a source, and the first are UUIDs or numbers that count on."""
+    """Whether no value comes twice in a source, and nearly all the first are UUIDs or numbers that count on."""
     first = column.head(_SAMPLED).str.strip_chars()
-    if len(column) < _FEWEST_NUMBERED or column.has_nulls():
-        return False
-    parts = first.str.extract_groups(r"^(\D{0,8})([0-9]{1,18})$").struct.unnest()
-    prefixes, numbers = parts.to_series(0), parts.to_series(1).cast(pl.Int64)
-    is_numbered = not numbers.has_nulls() and prefixes.n_unique() <= (1 if sources is None else sources.n_unique())
-    steps = numbers.diff().drop_nulls()
-    counts_on = is_numbered and max((steps > 0).sum(), (steps < 0).sum()) >= 0.9 * len(steps)
-    is_dense = is_numbered and bool(np.ptp(numbers.to_numpy()) < 2 * len(column))
-    if not (counts_on or is_dense or first.str.contains(_UUID).all()):
-        return False
-    return pl.DataFrame({"value": column, "source": sources}).n_unique() == len(column)
+    enough = max(_FEWEST_NUMBERED, _NEARLY_ALL * len(first))
+    numbers = first.str.extract(r"^\D{0,8}([0-9]{1,18})$").drop_nulls().cast(pl.Int64).to_numpy()
+    if len(numbers) >= enough:
+        counts_on = max((np.diff(numbers) > 0).mean(), (np.diff(numbers) < 0).mean()) >= _NEARLY_ALL
+        is_an_id = counts_on or np.ptp(numbers) < 2 * len(column)
+    else:
+        is_an_id = first.str.contains(_UUID).sum() >= enough
+    held = pl.DataFrame({"value": column, "source": sources})
+    return bool(is_an_id) and not held.drop_nulls("value").is_duplicated().any()
 
 
 def about_overruling(ledger: Ledger, brought: Sequence[Decision]) -> Iterator[str]:

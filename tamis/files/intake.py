@@ -12,6 +12,7 @@ from tamis.config import Config
 from tamis.errors import TamisError, suggestion
 from tamis.files.overruling import kept_apart, overrules, without_the_field
 from tamis.formats import Chunk, Layout
+from tamis.formats.reader import loosely
 from tamis.stages import Decision, Records
 
 SOURCE = "_source"
@@ -162,11 +163,11 @@ def _joined(parts: Sequence[pl.Series | None]) -> pl.Series | None:
 
 
 def _as_spelled(config: Config, columns: Sequence[str]) -> Config:
-    """The configuration with the fields it names in the case that the header has: `--id id` finds `ID`."""
-    folded = {column.casefold(): column for column in reversed(columns)}
+    """The configuration with the fields it names as the header spells them: `--id ref_no` finds `Ref No`."""
+    folded = {loosely(column): column for column in reversed(columns)}
 
     def spelled(name: str) -> str:
-        return name if name in columns else folded.get(name.casefold(), name)
+        return name if name in columns else folded.get(loosely(name), name)
 
     names = {"id": config.id or "id", "source": config.source, "partition_by": config.partition_by}
     changes: dict[str, object] = {key: spelled(name) for key, name in names.items() if name and spelled(name) != name}

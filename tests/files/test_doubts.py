@@ -97,3 +97,9 @@ def test_a_column_that_numbers_the_rows_is_offered_as_the_id(desk, numbers, is_n
     desk.write("in.csv", "\n".join(["Customer No,name,email", *rows]))
     assert ("--id 'Customer No'" in desk.tamis("clean", "in.csv", "-o", "out")) == is_named
     assert "seems to number" not in desk.tamis("clean", "in.csv", "-o", "out", "--id", "Customer No")
+
+
+def test_the_offered_id_frees_the_merges_of_a_table_with_a_footer(desk):
+    desk.write("in.csv", desk.example.read_text("utf-8").replace("id", "Customer No", 1) + "Total,,,,,,\n,,,,,,74\n")
+    assert "--id 'Customer No'" in desk.tamis("clean", "in.csv", "-o", "out")
+    assert "6 duplicates" in desk.tamis("clean", "in.csv", "-o", "out", "--id", "customer_no")
