@@ -6,6 +6,7 @@ import polars as pl
 
 from tamis.errors import TamisError
 from tamis.files import doubts
+from tamis.files.held import about_held_merges
 from tamis.files.intake import SOURCE, Intake
 from tamis.files.outcome import Counts, Outcome
 from tamis.files.questions import Questions
@@ -105,6 +106,7 @@ def _concluded(
         warnings=[
             *session.warnings,
             *doubts.about_records(session.config, tally),
+            *(about_held_merges(ledger, reviews, columns) if ledger else ()),
             *doubts.about_decisions(session.config, ledger, decisions, columns),
             *doubts.about_settings(session.config, ledger, columns),
         ],

@@ -1,6 +1,5 @@
 """Signs that a run did not do what its user meant. None is an error, as each may also be intended."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,11 +12,6 @@ from tamis.files.tally import Tally
 from tamis.stages import Decision, Ledger, Records
 from tamis.stages.intake import NOT_DUPLICATE_OF
 from tamis.stages.records import described, identity_fields
-
-_SAMPLED = 1_000
-_FEWEST_NUMBERED = 3
-_NEARLY_ALL = 0.9  # The rest may be a footer, or the start of another source.
-_UUID = r"^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$"
 
 
 def about_inputs(intake: Intake, stored_columns: Sequence[str]) -> Iterator[str]:
@@ -45,33 +39,6 @@ def about_updates(ledger: Ledger, records: Records) -> Iterator[str]:
             f"{strangers:,} of the records replaced a stored one with the same key and mostly other values. If they "
             "are not updates, start a new state folder, and name a lasting id with --id or each system with --source."
         )
-
-
-def about_row_numbers(records: Records, config: Config) -> Iterator[str]:
-    """A column that numbers the rows differs between any two duplicates, which holds their merge back."""
-    for column in described(records.fields, config):
-        if column.name not in (*config.dedup.never_if_different, *config.points.fields) and _numbers_the_rows(
-            column, records.sources
-        ):
-            yield (
-                f'"{column.name}" seems to number the rows, and its differences count against every match. If two '
-                f"records of one thing can differ in it, run again with --id {shlex.quote(column.name)}."
-            )
-            return
-
-
-def _numbers_the_rows(column: pl.Series, sources: pl.Series | None) -> bool:
-    """Whether no value comes twice in a source, and nearly all the first are UUIDs or numbers that count on."""
-    first = column.head(_SAMPLED).str.strip_chars()
-    enough = max(_FEWEST_NUMBERED, _NEARLY_ALL * len(first))
-    numbers = first.str.extract(r"^\D{0,8}([0-9]{1,18})$").drop_nulls().cast(pl.Int64).to_numpy()
-    if len(numbers) >= enough:
-        counts_on = max((np.diff(numbers) > 0).mean(), (np.diff(numbers) < 0).mean()) >= _NEARLY_ALL
-        is_an_id = counts_on or np.ptp(numbers) < 2 * len(column)
-    else:
-        is_an_id = first.str.contains(_UUID).sum() >= enough
-    held = pl.DataFrame({"value": column, "source": sources})
-    return bool(is_an_id) and not held.drop_nulls("value").is_duplicated().any()
 
 
 def about_overruling(ledger: Ledger, brought: Sequence[Decision]) -> Iterator[str]:

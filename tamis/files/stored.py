@@ -30,8 +30,6 @@ def clean_stored(
     else:
         if has_past := len(ledger) > 0:
             session.warnings += doubts.about_updates(ledger, records)
-        elif not intake.has_ids:
-            session.warnings += doubts.about_row_numbers(records, session.config)
         session.progress(f"Storing {len(records.ids):,} records")
         rows, replaced = ledger.upsert(records)
         session.warnings += doubts.about_overruling(ledger, brought)

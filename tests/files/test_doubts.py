@@ -78,28 +78,3 @@ def test_a_footer_is_named_and_kept(desk, footer, stages):
 @pytest.mark.parametrize("last", ["Total,Paris,30.50", "Edith Varga,,5", "Totally Teas,,5"])
 def test_a_last_record_is_not_taken_for_a_footer(desk, last):
     assert "Note" not in desk.tamis("clean", desk.write("in.csv", SPENT + last), "-o", "out")
-
-
-@pytest.mark.parametrize(
-    ("numbers", "is_named"),
-    [
-        (["1", "2", "3"], True),
-        (["C-0907", "C-0512", "C-0033"], True),
-        (["2", "3", "1"], True),
-        ([f"{n}f2504e0-4f89-11d3-9a0c-0305e82c3301" for n in (3, 1, 2)], True),
-        (["1", "2", "2"], False),
-        (["1", "", "3"], False),
-        (["4100", "977", "52000"], False),
-    ],
-)
-def test_a_column_that_numbers_the_rows_is_offered_as_the_id(desk, numbers, is_named):
-    rows = [f"{number},{row[2:]}" for number, row in zip(numbers, PEOPLE.splitlines()[1:], strict=True)]
-    desk.write("in.csv", "\n".join(["Customer No,name,email", *rows]))
-    assert ("--id 'Customer No'" in desk.tamis("clean", "in.csv", "-o", "out")) == is_named
-    assert "seems to number" not in desk.tamis("clean", "in.csv", "-o", "out", "--id", "Customer No")
-
-
-def test_the_offered_id_frees_the_merges_of_a_table_with_a_footer(desk):
-    desk.write("in.csv", desk.example.read_text("utf-8").replace("id", "Customer No", 1) + "Total,,,,,,\n,,,,,,74\n")
-    assert "--id 'Customer No'" in desk.tamis("clean", "in.csv", "-o", "out")
-    assert "6 duplicates" in desk.tamis("clean", "in.csv", "-o", "out", "--id", "customer_no")
