@@ -133,3 +133,27 @@ MASCULINE_TITLES = _set("mr sir sr senor don licenciado ingeniero monsieur herr 
 FEMININE_TITLES = _set("""
     mrs ms miss dame sra srta senora senorita dona dra licenciada ingeniera mme mlle madame frau mevr госпожа
 """)
+WIVES_TITLES = _set("mrs mme madame")
+"""Titles that a wife may put before her husband's name."""
+
+COUNTRIES = _set("""
+    afghanistan albania algeria andorra angola argentina armenia aruba australia austria azerbaijan bahamas bahrain
+    bangladesh barbados belarus belgium belize benin bermuda bhutan bolivia bosnia botswana brazil brunei bulgaria
+    burundi cambodia cameroon canada chad chile china colombia comoros congo croatia cuba cyprus czechia denmark
+    djibouti dominica ecuador egypt eritrea estonia eswatini ethiopia fiji finland france gabon gambia georgia germany
+    ghana greece greenland grenada guatemala guiana guinea guyana haiti honduras hungary iceland india indonesia iran
+    iraq ireland israel italy jamaica japan jordan kazakhstan kenya kiribati korea kosovo kuwait kyrgyzstan laos latvia
+    lebanon lesotho liberia libya liechtenstein lithuania luxembourg macao madagascar malawi malaysia maldives mali
+    malta mauritania mauritius mexico micronesia moldova monaco mongolia montenegro morocco mozambique myanmar namibia
+    nauru nepal netherlands nicaragua niger nigeria norway oman pakistan palau palestine panama paraguay peru
+    philippines poland portugal qatar romania russia rwanda samoa senegal serbia seychelles singapore slovakia slovenia
+    somalia spain sudan suriname sweden switzerland syria taiwan tajikistan tanzania thailand togo tonga tunisia turkey
+    turkmenistan tuvalu uganda ukraine uruguay uzbekistan vanuatu venezuela vietnam yemen zambia zimbabwe
+""")
+"""Countries whose English name is one word. Most tables have a few that are common and many that are rare."""
+
+PEOPLE_FIELDS = _set("""
+    name full fullname person customer client contact author employee patient member student
+    nombre completo cliente nom nome naam имя фио
+""")
+"""A field that is named by these words alone holds people's names."""

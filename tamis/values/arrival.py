@@ -7,13 +7,14 @@ import numpy as np
 
 from tamis.values.centres import Correction, FieldModel, Novelty
 from tamis.values.comparison import Comparer
+from tamis.values.doubts import is_plain
 from tamis.values.language import Language
 from tamis.values.links import Links
 from tamis.values.neighbours import Neighbours
 from tamis.values.odds import Evidence, Odds
 from tamis.values.screening import is_wordy
 from tamis.values.settings import ValueSettings
-from tamis.values.slips import may_correct, wording
+from tamis.values.slips import wording
 from tamis.values.spellings import KNOWN_SIZE
 
 _REMEMBERED = 4_096
@@ -59,7 +60,7 @@ class Arrivals:
         return {
             values[links.spellings[link]]: Correction(self._centres[links.centres[link]], wording(links.slips[link]))
             for link in np.flatnonzero(chances >= self._correct_at).tolist()
-            if may_correct(links.slips[link], self._sizes[links.centres[link]])
+            if is_plain(links.slips[link], self._sizes[links.centres[link]], self._novelty.has_typos)
         }
 
     def _link(self, values: list[str]) -> Links:

@@ -17,7 +17,7 @@ from tamis.text.keyboard import Keyboard
 from tamis.text.normalise import words
 from tamis.values.reading import Reader, Reading, marks
 from tamis.values.settings import ValueSettings
-from tamis.values.slips import Kind, Slip, Slips
+from tamis.values.slips import Doubt, Kind, Slip, Slips, doubted
 from tamis.values.typos import typos
 
 Words = tuple[str, ...]
@@ -30,6 +30,7 @@ _LIST = re.compile(r"[-–—,;:&]| (v|and)\b", re.IGNORECASE).search
 """Finds what parts the items of a list. A name written "Last, First" may have these signs too."""
 _LABELLED = frozenset({"block", "category", "class", "grade", "group", "model", "series", "size", "type", "zone"})
 """After one of these words a lone letter is a label, as after a number it is a unit. Neither is an initial."""
+_ACCENTED = re.compile(r".[\u0300-\u036f\u05b0-\u05bc\u064b-\u0652]+|[æœøđðþłıß]").findall
 _DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ø": "oe", "ü": "ue", "å": "aa"})
 
 
@@ -43,10 +44,18 @@ class Comparer:
         if marks(variant) != marks(centre):
             return None
         ours, theirs = self.read(variant), self.read(centre)
+        slips: Slips | None
         if ours.letters == theirs.letters:
-            return _format(variant, centre, ours, theirs)
-        if not (variant.isascii() and centre.isascii()) and _in_digraphs(variant) == _in_digraphs(centre):
-            return (Slip(Kind.ACCENTS),)
+            slips = _format(variant, centre, ours, theirs)
+        elif not (variant.isascii() and centre.isascii()) and _in_digraphs(variant) == _in_digraphs(centre):
+            slips = (Slip(Kind.ACCENTS),)
+        else:
+            slips = self._other_letters(variant, centre, ours, theirs)
+        if slips and not variant.isascii() and _loses_an_accent(variant, centre):
+            return doubted(slips, Doubt.MEANT)
+        return slips
+
+    def _other_letters(self, variant: str, centre: str, ours: Reading, theirs: Reading) -> Slips | None:
         within = self._cores(ours, theirs)
         is_reordered = bool(within and within[0].kind is Kind.ORDER)
         if is_reordered and (_LIST(variant) or _LIST(centre) or _changes_roles(ours.core, theirs.core)):
@@ -75,9 +84,9 @@ class Comparer:
         if len(variant) != len(centre):
             shorter, longer = sorted((variant, centre), key=len)
             if ours.legal_form == theirs.legal_form and _is_one_word_more(longer, shorter):
-                return (Slip(Kind.WORD, _WORDS if variant is longer else len(centre)),)
+                return (Slip(Kind.WORD, _WORDS if variant is longer else len(centre), doubt=Doubt.MEANT),)
         elif len(ours.text) == len(theirs.text) and sorted(variant) == sorted(centre):
-            return (Slip(Kind.ORDER, len(centre) - 1),)
+            return (Slip(Kind.ORDER, len(centre) - 1, doubt=Doubt.ORDER),)
         elif abs(len(ours.text) - len(theirs.text)) > 1 and (slips := _shortenings(ours, theirs)):
             return slips
         return typos(ours.text, theirs.text, self.keyboard)
@@ -96,11 +105,20 @@ def _format(variant: str, centre: str, ours: Reading, theirs: Reading) -> Slips:
     return tuple(slips) or (Slip(Kind.STYLE),)
 
 
-def _accents(value: str) -> list[tuple[str, str]]:
-    """The letters that are not plain Latin ones, and the marks, each with the character before it."""
-    text = unicodedata.normalize("NFKD", value.lower())
-    pairs = zip(" " + text, text, strict=False)
-    return [(last, this) for last, this in pairs if unicodedata.combining(this) or this in "æœøđðþłıß"]
+def _accents(value: str) -> list[str]:
+    """The letters that bear accents or are not plain Latin ones."""
+    return _ACCENTED(unicodedata.normalize("NFKD", value.lower()))
+
+
+def _loses_an_accent(variant: str, centre: str) -> bool:
+    """Whether the variant has an accent that the centre lacks, or a word with only some of the centre's.
+
+    Accents are left out for want of a key. Whoever types one has the key, and means the word as it stands.
+    """
+    if not set(_accents(variant)) <= set(_accents(centre)):
+        return True
+    theirs = {tuple(words(word)): _accents(word) for word in centre.split()}
+    return any((ours := _accents(word)) and ours != theirs.get(tuple(words(word)), ours) for word in variant.split())
 
 
 def _in_digraphs(value: str) -> list[str]:
@@ -120,13 +138,14 @@ def _surroundings(ours: Reading, theirs: Reading) -> Slips | None:
         return None
     slips = []
     if ours.title != theirs.title:
-        slips.append(Slip(Kind.TITLE))
+        slips.append(Slip(Kind.TITLE, doubt=None if lexicon.WIVES_TITLES.isdisjoint(ours.title) else Doubt.WIFE))
     if ours.is_turned != theirs.is_turned:
         slips.append(Slip(Kind.TURNED))
     if ours.legal_form != theirs.legal_form:
-        slips.append(Slip(Kind.OTHER_LEGAL_FORM if ours.legal_form and theirs.legal_form else Kind.LEGAL_FORM))
+        is_replaced = ours.legal_form and theirs.legal_form
+        slips.append(Slip(Kind.OTHER_LEGAL_FORM, doubt=Doubt.MEANT) if is_replaced else Slip(Kind.LEGAL_FORM))
     if ours.place != theirs.place:
-        slips.append(Slip(Kind.PLACE))
+        slips.append(Slip(Kind.PLACE, doubt=Doubt.PLACE))
     return tuple(slips)
 
 
@@ -151,7 +170,7 @@ def _shortenings(ours: Reading, theirs: Reading) -> Slips | None:
         ):
             slips.append(Slip(Kind.CLIPPED, 3))
         elif full.startswith(short) and len(full) > len(short) + 2:
-            slips.append(Slip(Kind.SHORTENED, len(full)))
+            slips.append(Slip(Kind.SHORTENED, len(full), doubt=Doubt.MEANT))
         else:
             return None
     return tuple(slips) if len(slips) < len(ours.core) else None

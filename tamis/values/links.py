@@ -36,6 +36,9 @@ class Links:
         self.changes_words: Bools = self.over_slips(_CHANGING[self.kinds]) > 0
         self.typos = self.over_slips(TYPOS[self.kinds])
         self.has_initial: Bools = self.over_slips(self.kinds == Kind.INITIAL.index) > 0
+        self.is_one_plain_typo: Bools = np.array(
+            [len(slips) == 1 and slips[0].kind.is_typo and not slips[0].doubt for slips in self.slips], np.bool_
+        )
         endings = {"": 0}
         inflections = (slips[0].endings if len(slips) == 1 else "" for slips in self.slips)
         self.endings: Ints = np.array([endings.setdefault(pair, len(endings)) for pair in inflections], np.int64)

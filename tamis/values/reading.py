@@ -60,6 +60,11 @@ class Reading(NamedTuple):
     """Words that end in a full stop."""
 
     @property
+    def region(self) -> tuple[str, ...]:
+        """The code that follows a town, if there is one."""
+        return () if self.legal_form else self.place
+
+    @property
     def letters(self) -> str:
         """What is left without case, accents, spacing and punctuation."""
         return self.written.replace(" ", "")

@@ -93,10 +93,11 @@ def _reduce_field(
     verdicts = judge.verdicts_given_k(k, answers.refused) if k else judge.verdicts(answers.refused)
 
     seen_once = int((spellings.totals == 1).sum()) + lost
-    novelty = Novelty(judge.mixture.right_values, judge.mixture.share_seen_once, 2 + seen_once // NEW_VALUES_PER_COUNT)
+    least_count = 2 + seen_once // NEW_VALUES_PER_COUNT
+    novelty = Novelty(judge.mixture.right_values, judge.mixture.share_seen_once, least_count, judge.doubts.has_typos)
 
     # A spelling that is not listed is taken for unseen, so all that a centre could draw have to be.
-    near = np.flatnonzero(spellings.greatest_neighbour >= novelty.least_count)
+    near = np.flatnonzero(spellings.greatest_neighbour >= least_count)
     listed = {*known, *islice(counts, LISTED_CENTRES), *(spellings.values[number] for number in near.tolist())}
     listed.update(correction.centre for correction in verdicts.variants.values())
     listed.difference_update(verdicts.variants)

@@ -1,6 +1,6 @@
 """The ways in which one spelling can differ from another, and what is believed of each before any data is seen."""
 
-from enum import Enum
+from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
@@ -61,6 +61,23 @@ class Kind(Enum):
         return self.index >= Kind.SWAP.index
 
 
+class Doubt(Enum):
+    """Why a difference may be meant. `doubts` says what settles each."""
+
+    LOOKALIKE = auto()
+    """The typo leaves something like a word: Bolton for Boston."""
+    OTHER_WORD = auto()
+    """The word is very short, or has several letters changed: Erin for Eric, Prednisolone for Prednisone."""
+    ORDER = auto()
+    """Chocolate Milk is not Milk Chocolate."""
+    PLACE = auto()
+    """London ON is not London."""
+    WIFE = auto()
+    """Mrs John Smith is not John Smith."""
+    MEANT = auto()
+    """Nothing settles it: Francesca and Francesco, Peña and Pena, North Charleston and Charleston."""
+
+
 class Slip(NamedTuple):
     kind: Kind
     ways: float = 1
@@ -69,26 +86,14 @@ class Slip(NamedTuple):
     """How much likelier than usual a sibling is here. Short words have more neighbours than long ones."""
     endings: str = ""
     """The two endings, where that is what differs. A pair that recurs among right values is an inflection."""
-    is_counterpart: bool = False
-    """Whether the result looks like a word of its own, as Francesca does beside Francesco."""
+    doubt: Doubt | None = None
 
 
 Slips = tuple[Slip, ...]
 
-STRONG_COUNT = 20
-"""How often a name must have been seen before an initial is taken for it on the counts alone."""
 
-
-def may_correct(slips: Slips, centre_count: float) -> bool:
-    """Whether these slips may be mended without asking, however good the odds.
-
-    A word more is too often meant, and so is a counterpart with no other typo.
-    """
-    typos = [slip for slip in slips if slip.kind.is_typo]
-    if typos and all(slip.is_counterpart for slip in typos):
-        return False
-    kinds = [slip.kind for slip in slips]
-    return Kind.WORD not in kinds and (Kind.INITIAL not in kinds or centre_count >= STRONG_COUNT)
+def doubted(slips: Slips, doubt: Doubt | None) -> Slips:
+    return tuple(slip._replace(doubt=doubt) for slip in slips)
 
 
 def wording(slips: Slips) -> str:

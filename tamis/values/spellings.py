@@ -45,7 +45,7 @@ class Spellings:
         self.numbers = {value: number for number, value in enumerate(self.values)}
         self.counts = np.array([counts.get(value, 0) for value in self.values], np.int64)
         self.is_known = np.arange(len(self.values)) < len(known)
-        self._readings = [comparer.read(value) for value in self.values]
+        self.readings = [comparer.read(value) for value in self.values]
         self._heads = self._families()
         self.is_head = self._heads == np.arange(len(self.values))
 
@@ -61,18 +61,10 @@ class Spellings:
 
     @cached_property
     def language(self) -> Language:
-        return Language([reading.text for reading in self._readings])
+        return Language([reading.text for reading in self.readings])
 
     def count(self, value: str) -> int:
         return int(self.counts[self.numbers[value]])
-
-    def region(self, number: int) -> tuple[str, ...]:
-        """The code that follows a town, if there is one."""
-        reading = self._readings[number]
-        return () if reading.legal_form else reading.place
-
-    def title(self, number: int) -> tuple[str, ...]:
-        return self._readings[number].title
 
     def link(self, settled: Collection[str]) -> Links:
         """The links of every spelling but the known ones and those that are settled already."""
@@ -86,9 +78,7 @@ class Spellings:
 
     def _families(self) -> Ints:
         firsts: dict[str, int] = {}
-        heads = np.array(
-            [firsts.setdefault(one.letters, number) for number, one in enumerate(self._readings)], np.int64
-        )
+        heads = np.array([firsts.setdefault(one.letters, number) for number, one in enumerate(self.readings)], np.int64)
         related = np.flatnonzero(np.bincount(heads)[heads] > 1).tolist()
         marked: dict[tuple[int, tuple[str, ...]], int] = {}
         for number in sorted(related, key=self._standing, reverse=True):
@@ -115,8 +105,8 @@ class Spellings:
         heads = np.flatnonzero(self.is_head & ~self.is_known)
         if not len(centres) or not len(heads):
             return
-        index = Neighbours([self._readings[centre] for centre in centres.tolist()])
-        found, near, typos = index.find([self._readings[head] for head in heads.tolist()], WIDE_PAIRS // len(heads))
+        index = Neighbours([self.readings[centre] for centre in centres.tolist()])
+        found, near, typos = index.find([self.readings[head] for head in heads.tolist()], WIDE_PAIRS // len(heads))
         ones, others = heads[found], centres[near]
         np.maximum.at(self.greatest_neighbour, ones, self.sizes[others] * (ones != others))
         worth = self.is_known[others] | (self.sizes[ones] < self.sizes[others])

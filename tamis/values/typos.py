@@ -18,7 +18,7 @@ from rapidfuzz.distance import OSA, Levenshtein
 from tamis.text import lexicon
 from tamis.text.keyboard import Keyboard
 from tamis.values.affixes import are_counterparts, are_opposites
-from tamis.values.slips import Kind, Slip, Slips
+from tamis.values.slips import Doubt, Kind, Slip, Slips, doubted
 
 _VOWELS = frozenset("aeiouyаеиоуыэюяαεηιουω")
 # How many a slip has to choose from: other letters, the keys around a key, and the letters that words mostly end in.
@@ -27,6 +27,13 @@ _USUAL_WORD = 6
 """The length of word at which siblings are as common as the priors say."""
 _RUN_CROWDING = 30
 """Letters changed in a row are mostly a syllable, and a syllable makes another word however long the rest."""
+_TINY_WORD = 4
+"""Up to this length, nearly any change of a letter may give another word: Erin and Eric."""
+_SHORT_WORD = 7
+"""Up to this length one that keeps the syllables often does, as a new first letter does at any: Bolton and Boston."""
+_SHORT_NAME = 8
+"""The same for a vowel or an ending, by which longer names differ too: Andersen and Anderson."""
+_SYLLABLES = re.compile(f"[{''.join(sorted(_VOWELS))}]+").findall
 _ROMAN = {
     tens + units
     for tens in ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc")
@@ -36,6 +43,8 @@ _STREETS = {short for short, full in lexicon.ABBREVIATIONS.items() if full in le
 _SERIES = lexicon.SERIES.union(
     lexicon.GENERATIONS, lexicon.TITLES, lexicon.MONTHS, lexicon.NUMBER_WORDS, lexicon.UNITS, _ROMAN, _STREETS
 )
+_CLUMSY = (Kind.SWAP, Kind.DOUBLING, Kind.SPACING)
+"""Slips of the fingers that seldom make another word, even beside a second typo."""
 _DIGIT = re.compile(r"\d").search
 
 
@@ -50,21 +59,43 @@ def typos(variant: str, centre: str, keyboard: Keyboard) -> Slips | None:
     if OSA.distance(variant, centre, score_cutoff=limit) > limit:
         return None
     slips: dict[object, Slip] = {}
+    altered: list[str] = []
     previous = -2
     for at, to, old, new in _edits(variant, centre):
         meant, typed = _word_at(centre, at), _word_at(variant, to)
         if _is_deliberate(old, new, meant, typed):
             return None
         kind, ways = _classify(centre, at, old, new, keyboard)
-        if at - previous <= 0 and kind not in (Kind.SWAP, Kind.DOUBLING):
+        is_clumsy = kind in _CLUMSY and (kind is not Kind.DOUBLING or 2 * (old + new) in (typed if new else meant))
+        if at <= previous and not is_clumsy:
             kind = Kind.RUN
         previous = at + len(old)
-        crowding = _RUN_CROWDING if kind is Kind.RUN else _crowding(len(meant))
-        endings = "/".join(sorted((old, new))) if kind is Kind.ENDING else ""
         # The same wrong letter for the same right one is one fault, such as a broken key, however often it shows.
-        slip = Slip(kind, ways, crowding, endings, are_counterparts(meant, typed))
-        slips.setdefault((old, new) if old and new else (at, to), slip)
-    return tuple(slips.values())
+        fault = (old, new) if old and new else (at, to)
+        if fault not in slips:
+            crowding = _RUN_CROWDING if kind is Kind.RUN else _crowding(len(meant))
+            endings = "/".join(sorted((old, new))) if kind is Kind.ENDING else ""
+            slips[fault] = Slip(kind, ways, crowding, endings, _doubt(kind, meant, typed))
+            altered += () if is_clumsy else (meant,)
+    found = tuple(slips.values())
+    if len(found) > 1 and len(set(altered)) < len(altered):
+        return doubted(found, Doubt.OTHER_WORD)
+    # One plain typo shows that the writer was careless.
+    return doubted(found, None) if len(found) > 1 and not all(slip.doubt for slip in found) else found
+
+
+def _doubt(kind: Kind, meant: str, typed: str) -> Doubt | None:
+    """Why what one typo makes of a word may be a word of its own."""
+    if are_counterparts(meant, typed) or (typed in lexicon.COUNTRIES and typed != meant):
+        return Doubt.MEANT
+    # In a script that is written without vowels, any letters make a word.
+    if kind in _CLUMSY and not (kind is Kind.SWAP and _VOWELS.isdisjoint(meant)):
+        return None
+    if len(meant) <= _TINY_WORD:
+        return Doubt.OTHER_WORD
+    is_short = len(meant) <= (_SHORT_NAME if kind in (Kind.VOWEL, Kind.ENDING) else _SHORT_WORD)
+    is_near = meant[:1] != typed[:1] or (is_short and kind is not Kind.NEAR_KEY)
+    return Doubt.LOOKALIKE if is_near and len(_SYLLABLES(meant)) == len(_SYLLABLES(typed)) else None
 
 
 @cache

@@ -1,26 +1,26 @@
 """From the odds to what is done: correct a spelling, ask about it, or leave it."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
-from tamis.text.lexicon import FEMININE_TITLES, MASCULINE_TITLES
+from tamis.arrays import Floats
 from tamis.values.centres import Correction, Witnessed
 from tamis.values.context import Context
+from tamis.values.doubts import DISSENT, SUPPORT, Doubts
 from tamis.values.kmeans import kmeans
 from tamis.values.mixture import Mixture
 from tamis.values.review import ValueQuestion
 from tamis.values.settings import ValueSettings
-from tamis.values.slips import may_correct, wording
+from tamis.values.slips import wording
 from tamis.values.spellings import Spellings
 
-SUPPORT = 3.0
-"""The log likelihood ratio at which a record's other fields vouch for spelling out its initial."""
+SUSPECT_RATIO = 40
+"""A plain typo away from a centre so many times commoner is worth a question, however often it recurs."""
 
 CANDIDATES = 5
+_EVEN = 0.51
 _NEGLIGIBLE = 0.01
 
 
@@ -42,18 +42,31 @@ class Judge:
         self.links = spellings.link(settled)
         self._testimony = context.hear(name, spellings.numbers, self.links)
         # The records that hold one initial may be different people, so they are not averaged.
-        self._mean, highest = self._testimony.mean(len(self.links)), self._testimony.highest(len(self.links))
-        support = np.where(self.links.has_initial, highest, self._mean)
+        mean, highest = self._testimony.mean(len(self.links)), self._testimony.highest(len(self.links))
+        support = np.where(self.links.has_initial, highest, mean)
         # Where a known value sets a spelling's count aside, the count still leaves some doubt.
         doubt = np.log(np.maximum(spellings.totals / spellings.to_explain, 1))[self.links.spellings]
         self.mixture = Mixture(spellings, self.links, support - doubt)
-        self._chances: list[float] = self.mixture.as_slip.tolist()
+        self.doubts = Doubts(name, spellings, self.links, self.mixture.as_slip, mean)
+        self._chances = self._with_suspects(mean)
         self._centres = [spellings.values[centre] for centre in self.links.centres.tolist()]
+
+    def _with_suspects(self, support: Floats) -> Floats:
+        """Each link's chance. The odds take a typo that recurs for a right value, but a plain one stays in doubt."""
+        links, sizes, chances = self.links, self._spellings.sizes, self.mixture.as_slip.copy()
+        best, totals = links.best(chances), links.total(chances)
+        is_suspect = (
+            links.is_one_plain_typo[best]
+            & (sizes[links.centres[best]] >= SUSPECT_RATIO * sizes[links.doubted])
+            & (support[best] > DISSENT)
+        )
+        chances[best] += is_suspect * np.maximum(_EVEN - totals, 0)
+        return chances
 
     def verdicts(self, refused: Mapping[str, Collection[str]]) -> Verdicts:
         """Judge the spellings from the commonest down, so that a centre's own fate is known before its variants'."""
         links, verdicts = self.links, Verdicts()
-        doubtful = np.flatnonzero(links.total(self.mixture.as_slip) >= self._settings.review_at)
+        doubtful = np.flatnonzero(links.total(self._chances) >= self._settings.review_at)
         order = np.argsort(-self._spellings.sizes[links.doubted[doubtful]], kind="stable")
         for group in doubtful[order].tolist():
             value = self._spellings.values[links.doubted[group]]
@@ -68,7 +81,7 @@ class Judge:
         link, chance = best_links[ranked[0]], chances[ranked[0]]
         why = self._why(link, verdicts)
         witnessed = self._witness(value, best_links, verdicts)
-        if not (refused or witnessed) and chance >= self._settings.correct_at and self._may_correct(link):
+        if not (refused or witnessed) and chance >= self._settings.correct_at and self.doubts.allow(link):
             verdicts.variants[value] = Correction(ranked[0], why)
         elif witnessed < self._spellings.count(value):
             why += f"; {len(ranked)} values fit" if len(ranked) > 1 else ""
@@ -80,10 +93,10 @@ class Judge:
         """The chance of each centre at which a spelling's links end up, and the likeliest link to each."""
         chances: dict[str, float] = {}
         best_links: dict[str, int] = {}
-        for link in sorted(links, key=lambda link: -self._chances[link]):
+        for link in sorted(links, key=lambda link: -self._chances.item(link)):
             centre = self._centres[link]
             centre = verdicts.variants[centre].centre if centre in verdicts.variants else centre
-            chances[centre] = chances.get(centre, 0) + self._chances[link]
+            chances[centre] = chances.get(centre, 0) + self._chances.item(link)
             best_links.setdefault(centre, link)
         left = max(1 - sum(chances.pop(centre, 0) for centre in sorted(refused)), 1e-12)
         chances = {centre: chance / left for centre, chance in chances.items() if chance >= _NEGLIGIBLE * left}
@@ -93,33 +106,6 @@ class Judge:
         onward = verdicts.variants.get(self._centres[link])
         why = wording(self.links.slips[link])
         return ", ".join(dict.fromkeys(f"{why}, {onward.why}".split(", "))) if onward else why
-
-    def _may_correct(self, link: int) -> bool:
-        slips = self.links.slips[link]
-        if self._spellings.region(self.links.spellings[link]) and self.links.centres[link] in self._in_several_regions:
-            return False
-        if self._spellings.title(self.links.spellings[link]) and self.links.centres[link] in self._couples:
-            return False
-        if self.links.has_initial[link] and self._mean[link] < -1:
-            return False
-        return may_correct(slips, self._spellings.sizes[self.links.centres[link]])
-
-    @cached_property
-    def _in_several_regions(self) -> set[int]:
-        """The towns that are written with more than one region code, which is then all that tells them apart."""
-        pairs = zip(self.links.spellings.tolist(), self.links.centres.tolist(), strict=True)
-        placed = {(centre, self._spellings.region(one)) for one, centre in pairs if not self._spellings.region(centre)}
-        regions = Counter(centre for centre, region in placed if region)
-        return {centre for centre, count in regions.items() if count > 1}
-
-    @cached_property
-    def _couples(self) -> set[int]:
-        """The bare names that are written with both a man's title and a woman's, and so are of two people."""
-        pairs = zip(self.links.spellings.tolist(), self.links.centres.tolist(), strict=True)
-        titled = [(centre, title) for one, centre in pairs for title in self._spellings.title(one)]
-        men = {centre for centre, title in titled if title in MASCULINE_TITLES}
-        women = {centre for centre, title in titled if title in FEMININE_TITLES}
-        return {centre for centre in men & women if not self._spellings.title(centre)}
 
     def _witness(self, value: str, links: Mapping[str, int], verdicts: Verdicts) -> int:
         """Spell an initial out in each record whose other fields point to one centre. Gives their number."""

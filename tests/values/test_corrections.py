@@ -1,8 +1,13 @@
+import itertools
+
 import polars as pl
 import pytest
 
 from tamis.values import corrected
 from tests.values.cleaning import clean, column, corrections, drawn, learn, mistyped, towns
+
+TYPOS = {"Trondhiem": "Trondheim", "Stavnager": "Stavanger", "Lilehammer": "Lillehammer", "Kristiansnd": "Kristiansand"}
+WITH_TYPOS = dict.fromkeys(TYPOS.values(), 200) | dict.fromkeys(TYPOS, 1)
 
 
 @pytest.mark.parametrize(
@@ -13,7 +18,6 @@ from tests.values.cleaning import clean, column, corrections, drawn, learn, mist
         ("García, Julio", "Julio García"),
         ("Sr. Tomás Ferreiro", "Tomás Ferreiro"),
         ("Tomás Ferreiro, Ph.D.", "Tomás Ferreiro"),
-        ("Ferreiro Tomás", "Tomás Ferreiro"),
         ("Wolverhamtpon", "Wolverhampton"),
         ("Wolverhamton", "Wolverhampton"),
         ("Wolverhammpton", "Wolverhampton"),
@@ -36,7 +40,6 @@ from tests.values.cleaning import clean, column, corrections, drawn, learn, mist
         ("Depot 10–12", "Depot 10-12"),
         ("Memory stcik 64GB", "Memory stick 64GB"),
         ("Holm-Berg, Ana", "Ana Holm-Berg"),
-        ("Berg Ana Maria", "Ana Maria Berg"),
         ("MR TOMÁS FERREIRO", "Tomás Ferreiro"),
         ("Ing. Tomás Ferreiro", "Tomás Ferreiro"),
     ],
@@ -123,14 +126,80 @@ def test_no_count_outweighs_a_difference_that_has_a_meaning(rare, common):
         ("Александра Ким", "Александр Ким"),
         ("Employer contribution", "Employee contribution"),
         ("Sodium nitrite", "Sodium nitrate"),
+        ("Peña", "Pena"),
+        ("Jana Müller", "Jana Mueller"),
+        ("Nguyên", "Nguyễn"),
+        ("Veld Pumps LLC", "Veld Pumps Inc"),
+        ("Paul Smith", "Pauline Smith"),
+        ("Prednisolone", "Prednisone"),
+        ("Austria", "Australia"),
+        ("Gambia", "Zambia"),
+        ("Erin", "Eric"),
+        ("Mark Jones", "Mary Jones"),
+        ("Chocolate Milk", "Milk Chocolate"),
+        ("Mrs John Smith", "John Smith"),
+        ("London ON", "London"),
     ],
 )
-def test_a_counterpart_is_asked_about_and_never_corrected(rare, common):
+def test_what_may_be_meant_is_asked_about_even_in_a_field_full_of_typos(rare, common):
+    counts = WITH_TYPOS | {common: 5_000}
+    fields = column(counts | {rare: 1})
+    model = learn(fields)
+    assert corrections(model, fields) == TYPOS
+    assert [question.value for question in model.questions] == [rare]
+    assert corrections(learn(column(counts)), fields) == TYPOS
+
+
+@pytest.mark.parametrize(
+    ("rare", "common"),
+    [
+        ("Bolton", "Boston"),
+        ("Fernandez", "Hernandez"),
+        ("Andersen", "Anderson"),
+        ("Томская", "Омская"),
+        ("सरलता", "सलरता"),
+    ],
+)
+def test_a_typo_that_looks_like_a_word_is_mended_only_in_a_field_that_has_plain_ones(rare, common):
     fields = column({common: 1_000, "Something Else": 10, rare: 1})
     model = learn(fields)
     assert corrections(model, fields) == {}
     assert [question.value for question in model.questions] == [rare]
     assert corrections(learn(column({common: 1_000})), fields) == {}
+    assert clean(WITH_TYPOS | {common: 1_000, rare: 1}) == TYPOS | {rare: common}
+    assert corrections(learn(column(WITH_TYPOS | {common: 1_000})), fields) == {rare: common}
+
+
+def test_a_typo_that_looks_like_a_word_is_mended_where_another_field_agrees():
+    rows = [(town, f"N{code}") for code, town in enumerate(["Boston", *towns(30)]) for _ in range(100)]
+    fields = pl.DataFrame([*rows, ("Bolton", "N0")], ["city", "postcode"], orient="row")
+    assert corrections(learn(fields), fields) == {"Bolton": "Boston"}
+
+
+def test_a_plain_typo_that_recurs_is_asked_about():
+    fields = column({"Shipped": 5_000, "Delivered": 900, "Returned": 40, "Shiped": 30})
+    model = learn(fields)
+    assert corrections(model, fields) == {}
+    assert [(question.value, question.candidates) for question in model.questions] == [("Shiped", [("Shipped", 5_000)])]
+
+
+def test_words_are_put_in_order_in_a_field_of_people_or_one_with_the_habit():
+    fields = column({"Ana Maria Berg": 25, "Berg Ana Maria": 1}, "Customer name")
+    assert corrections(learn(fields), fields) == {"Berg Ana Maria": "Ana Maria Berg"}
+    turned = {f"{last} {first}": f"{first} {last}" for first, last in zip(towns(5), towns(5, 1), strict=True)}
+    assert clean(dict.fromkeys(turned.values(), 25) | dict.fromkeys(turned, 1)) == turned
+
+
+def test_words_keep_their_order_where_the_field_has_them_at_either_end():
+    stops = towns(6)
+    outward = {f"{start} {end}": 200 for start, end in itertools.pairwise([*stops, stops[0]])}
+    assert clean(outward | {" ".join(route.split()[::-1]): 1 for route in outward}) == {}
+
+
+def test_mrs_is_dropped_where_titles_are_a_habit_but_not_from_a_mans_name():
+    titled = {"Mrs Ada Holm": "Ada Holm", "Mr John Berg": "John Berg", "Dr Eva Lind": "Eva Lind"}
+    counts = dict.fromkeys([*titled.values(), "John Smith"], 9) | dict.fromkeys([*titled, "Mrs John Smith"], 1)
+    assert clean(counts) == titled
 
 
 def test_titles_stay_where_they_tell_a_husband_from_a_wife():

@@ -1,0 +1,113 @@
+"""Differences that good odds do not settle, because they may well be meant. They are asked about instead.
+
+The odds rest on counts, and counts cannot tell a slip from a right value that is rare beside a common one. So a slip
+that gives something meaningful takes a second kind of evidence: that the field is in the habit of such slips, or that
+the record's other fields agree. Some differences are never mended unasked.
+"""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.text.lexicon import FEMININE_TITLES, MASCULINE_TITLES, PEOPLE_FIELDS
+from tamis.text.normalise import words
+from tamis.values.links import Links
+from tamis.values.reading import Reading
+from tamis.values.slips import Doubt, Kind, Slips
+from tamis.values.spellings import Spellings
+
+HABIT = 3
+"""So many spellings with one kind of slip are a habit. One or two right values may look like slips by chance."""
+
+LOOKALIKES_PER_TYPO = 2
+"""Under half of all typos look like words. Where they outnumber the plain ones so far, they are right values."""
+
+STRONG_COUNT = 20
+"""How often a name must have been seen before an initial is taken for it on the counts alone."""
+
+SUPPORT = 3.0
+"""The log likelihood ratio at which a record's other fields vouch for a correction."""
+
+DISSENT = -1.0
+"""The log likelihood ratio at which they speak against it."""
+
+_SLIPS_IN_NAMES = (Kind.ORDER, Kind.TURNED, Kind.TITLE, Kind.INITIAL)
+
+
+def is_plain(slips: Slips, centre_count: float, has_typos: bool) -> bool:
+    """Whether these slips may be mended when nothing is known of the record, and of the field only if it has typos."""
+    return all(
+        (slip.doubt is None or (slip.doubt is Doubt.LOOKALIKE and has_typos))
+        and (slip.kind is not Kind.INITIAL or centre_count >= STRONG_COUNT)
+        for slip in slips
+    )
+
+
+class Doubts:
+    """What one field says of its doubtful links. `support` is what the other fields say of each."""
+
+    def __init__(self, field: str, spellings: Spellings, links: Links, as_slip: Floats, support: Floats) -> None:
+        self._spellings, self._links, self._support = spellings, links, support
+        self._holds_people = PEOPLE_FIELDS.issuperset(words(field))
+        self._believed = np.flatnonzero(as_slip > 0.5).tolist()
+        slips = [slip for link in self._believed for slip in links.slips[link]]
+        self._kinds = Counter(slip.kind.index for slip in slips)
+        typos = [slip.doubt for slip in slips if slip.kind.is_typo]
+        self.has_typos = typos.count(None) >= max(HABIT, typos.count(Doubt.LOOKALIKE) / LOOKALIKES_PER_TYPO)
+
+    def allow(self, link: int) -> bool:
+        """Whether a link whose odds are good may be followed without asking."""
+        links, readings = self._links, self._spellings.readings
+        centre, support = links.centres[link], self._support[link]
+        ours, theirs, is_vouched = readings[links.spellings[link]], readings[centre], support >= SUPPORT
+        if (links.has_initial[link] and support < DISSENT) or self._tells_apart(ours, theirs):
+            return False
+        open_ = tuple(slip for slip in links.slips[link] if not self._is_settled(slip.doubt, ours, is_vouched))
+        return is_plain(open_, self._spellings.sizes[centre], self.has_typos)
+
+    def _is_settled(self, doubt: Doubt | None, ours: Reading, is_vouched: bool) -> bool:
+        if doubt is Doubt.ORDER:
+            firsts, lasts = self._end_words
+            fits_the_field = ours.core[0] in firsts and ours.core[-1] in lasts
+            return not fits_the_field and (is_vouched or self._holds_people or self._is_habit(*_SLIPS_IN_NAMES))
+        if doubt is Doubt.PLACE:
+            return is_vouched or self._is_habit(Kind.PLACE)
+        if doubt is Doubt.WIFE:
+            return self._is_habit(Kind.TITLE) and ours.core[0] not in self._mens_names
+        return is_vouched and doubt in (Doubt.LOOKALIKE, Doubt.OTHER_WORD)
+
+    def _is_habit(self, *kinds: Kind) -> bool:
+        """Whether enough spellings show these kinds of slip, beside the one that is in doubt."""
+        return sum(self._kinds[kind.index] for kind in kinds) > HABIT
+
+    def _tells_apart(self, ours: Reading, theirs: Reading) -> bool:
+        """Whether the region or the title that would be dropped is all that parts two towns or two people."""
+        return bool(
+            (ours.region and not theirs.region and theirs.core in self._in_several_regions)
+            or (ours.title and not theirs.title and theirs.core in self._couples)
+        )
+
+    @cached_property
+    def _end_words(self) -> tuple[set[str], set[str]]:
+        """The words that begin the field's right values, and those that end them."""
+        variants = set(self._links.spellings[self._believed].tolist())
+        cores = [one.core for number, one in enumerate(self._spellings.readings) if number not in variants]
+        return {core[0] for core in cores if len(core) > 1}, {core[-1] for core in cores if len(core) > 1}
+
+    @cached_property
+    def _in_several_regions(self) -> set[tuple[str, ...]]:
+        placed = {(one.core, one.region) for one in self._spellings.readings if one.region}
+        return {town for town, regions in Counter(town for town, _ in placed).items() if regions > 1}
+
+    @cached_property
+    def _couples(self) -> set[tuple[str, ...]]:
+        return self._titled(MASCULINE_TITLES) & self._titled(FEMININE_TITLES)
+
+    @cached_property
+    def _mens_names(self) -> set[str]:
+        return {name[0] for name in self._titled(MASCULINE_TITLES)}
+
+    def _titled(self, titles: frozenset[str]) -> set[tuple[str, ...]]:
+        return {one.core for one in self._spellings.readings if not titles.isdisjoint(one.title)}
