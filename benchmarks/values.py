@@ -1,5 +1,6 @@
 """Values: a column of invented company names with typos, beside string_grouper, and a table of mostly unique values."""
 
+import gc
 import random
 import string
 from collections.abc import Iterator
@@ -54,6 +55,7 @@ def typo(name: str, rng: random.Random) -> str:
 
 
 def changes_in(fields: pl.DataFrame) -> pl.DataFrame:
+    gc.set_threshold(100_000)  # As the `tamis` command does.
     settings = ValueSettings()
     summary = ValueSummary(settings)
     summary.add(fields)

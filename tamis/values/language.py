@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tamis.arrays import Array, Floats, Ints
+from tamis.arrays import Array, Floats, Ints, in_slices
 from tamis.values.grams import characters, spans
 
 ORDER = 5
@@ -23,6 +23,9 @@ DISCOUNT = 0.85
 OPENNESS = 0.5
 """A further count that every context sets aside."""
 ALPHABET = 40
+
+_SLICE = 4_000
+"""So many spellings at a time stay in the processor's cache."""
 
 # A gram's context is the number of the gram one shorter that ends just before it, or one of these.
 _UNSEEN, _START, _FIRST_GRAM = 0, 1, 2
@@ -70,6 +73,10 @@ class Language:
 
     def log_chance_without(self, spellings: Ints) -> Floats:
         """The log probability of some of its own spellings, each as if the model had not seen it."""
+        parts = in_slices(lambda part: self._log_chance_without(spellings[part]), len(spellings), _SLICE)
+        return np.concatenate(list(parts))
+
+    def _log_chance_without(self, spellings: Ints) -> Floats:
         owners, places = spans(self._starts[spellings], self._sizes[spellings])
         own = self._weights[spellings][owners]
         chance = np.full(len(places), 1 / ALPHABET)

@@ -1,6 +1,7 @@
 """Links: the pairs of a spelling and a centre that some slips could explain, as arrays."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class Links:
     """Spellings and centres are numbers. The links of one spelling lie together, and it is one of the `doubted`."""
 
     def __init__(self, found: Iterable[tuple[int, int, Slips]]) -> None:
-        ordered = sorted(found, key=lambda link: link[:2])
+        ordered = sorted(found, key=itemgetter(0, 1))
         self.spellings: Ints = np.array([link[0] for link in ordered], np.int64)
         self.centres: Ints = np.array([link[1] for link in ordered], np.int64)
         self.slips = [link[2] for link in ordered]
@@ -36,9 +37,9 @@ class Links:
         self.changes_words: Bools = self.over_slips(_CHANGING[self.kinds]) > 0
         self.typos = self.over_slips(TYPOS[self.kinds])
         self.has_initial: Bools = self.over_slips(self.kinds == Kind.INITIAL.index) > 0
-        self.is_one_plain_typo: Bools = np.array(
-            [len(slips) == 1 and slips[0].kind.is_typo and not slips[0].doubt for slips in self.slips], np.bool_
-        )
+        is_doubted = np.array([slip.doubt is not None for slip in every], np.bool_)
+        self.has_plain_typos: Bools = self.over_slips(is_doubted | ~TYPOS[self.kinds]) == 0
+        """Whether a link is of nothing but typos, none of which may be meant."""
         endings = {"": 0}
         inflections = (slips[0].endings if len(slips) == 1 else "" for slips in self.slips)
         self.endings: Ints = np.array([endings.setdefault(pair, len(endings)) for pair in inflections], np.int64)

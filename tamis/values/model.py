@@ -17,8 +17,8 @@ from tamis.values.settings import ValueSettings
 _CHANGES = pl.Schema(
     {"row": pl.Int64, "field": pl.String, "original": pl.String, "corrected": pl.String, "why": pl.String}
 )
-_SLICE = 250_000
-"""How many cells are Python strings at a time."""
+_SLICE = 100_000
+"""How many unseen values are judged at a time, which bounds the memory that it takes."""
 
 Change = tuple[int, str, str, str, str]
 
@@ -67,19 +67,14 @@ class ValueModel:
 
     def _changes(self, name: str, fields: pl.DataFrame) -> Iterator[Change]:
         column, field = fields.get_column(name), self.fields[name]
-        judged: dict[str, Correction | None] = {}
-        for start in range(0, len(column), _SLICE):
-            values = column.slice(start, _SLICE).to_list()
-            corrections = self._corrections(name, values, judged)
-            for row, value in enumerate(values, start) if corrections else ():
-                if value in corrections:
-                    yield row, name, value, *corrections[value]
+        if corrections := self._corrections(name, set(filter(None, column.unique().to_list()))):
+            rows = column.is_in(list(corrections)).arg_true()
+            for row, value in zip(rows.to_list(), column.gather(rows).to_list(), strict=True):
+                yield row, name, value, *corrections[value]
         yield from _witnessed_changes(name, field, fields)
 
-    def _corrections(self, name: str, values: list[str], judged: dict[str, Correction | None]) -> dict[str, Correction]:
-        """The corrections of some values. `judged` remembers the unseen ones from slice to slice."""
+    def _corrections(self, name: str, distinct: set[str]) -> dict[str, Correction]:
         field, arrivals = self.fields[name], self._arrivals.get(name)
-        distinct = set(filter(None, values))
         corrections = {value: field.variants[value] for value in distinct if value in field.variants}
         for value in distinct.difference(field.centres, corrections) if field.sealed else ():
             if (right := unseal(field.sealed, value)) is not None:
@@ -88,10 +83,9 @@ class ValueModel:
                     corrections[value] = Correction(right, DECIDED)
         if arrivals and arrivals.can_draw:
             protected = self.settings.protected.get(name, ())
-            unseen = distinct.difference(field.centres, corrections, protected)
-            fresh = sorted(unseen.difference(judged))
-            judged.update(dict.fromkeys(fresh) | arrivals.correct(fresh))
-            corrections.update({value: correction for value in unseen if (correction := judged[value])})
+            unseen = sorted(distinct.difference(field.centres, corrections, protected))
+            for start in range(0, len(unseen), _SLICE):
+                corrections |= arrivals.correct(unseen[start : start + _SLICE])
         return corrections
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist, cpdist
 
-from tamis.arrays import Ints
+from tamis.arrays import Ints, in_slices
 from tamis.values.grams import deletions, digits, spans
 from tamis.values.reading import Reading
 from tamis.values.typos import most_typos
@@ -37,7 +37,8 @@ class _Deletions:
         hashes, owners = self._sorted(texts)
         places = np.minimum(np.searchsorted(self._hashes, hashes), len(self._hashes) - 1)
         probes, hits = spans(self._starts[places], self._sizes[places] * (self._hashes[places] == hashes))
-        return owners[probes], self._centres[hits]
+        pairs = np.unique(owners[probes] << _NUMBER_BITS | self._centres[hits])
+        return pairs >> _NUMBER_BITS, pairs & (1 << _NUMBER_BITS) - 1
 
     @staticmethod
     def _sorted(texts: Sequence[str]) -> tuple[Ints, Ints]:
@@ -65,7 +66,7 @@ class Neighbours:
         `budget` is how many of the commonest centres each spelling may be compared with, if it is short.
         """
         texts = [spelling.text for spelling in spellings]
-        found = [self._keyed(spellings), self._one_edit_away(texts), *self._near_the_commonest(texts, budget)]
+        found = [self._keyed(spellings), *self._one_edit_away(texts), *self._near_the_commonest(texts, budget)]
         pairs = np.concatenate(found, axis=1)
         ones, others, typos = pairs[:, digits(texts)[pairs[0]] == self._digits[pairs[1]]]
         _, firsts = np.unique(ones * len(self._texts) + others, return_index=True)
@@ -82,11 +83,14 @@ class Neighbours:
         ]
         return np.array(found, np.int64).reshape(-1, 3).T
 
-    def _one_edit_away(self, texts: list[str]) -> Ints:
+    def _one_edit_away(self, texts: list[str]) -> Iterator[Ints]:
+        return in_slices(lambda part: self._by_one_edit(texts[part], part.start), len(texts), _BLOCK)
+
+    def _by_one_edit(self, texts: list[str], start: int) -> Ints:
         ones, others = self._by_deletion.join(texts)
         left, right = [texts[one] for one in ones.tolist()], [self._texts[other] for other in others.tolist()]
         typos = cpdist(left, right, scorer=OSA.distance, dtype=np.int64)
-        return np.stack([ones, others, typos])[:, typos <= self._limits[others]]
+        return np.stack([ones + start, others, typos])[:, typos <= self._limits[others]]
 
     def _near_the_commonest(self, texts: list[str], budget: int) -> Iterator[Ints]:
         work = sum(1 + (len(text) // 16) ** 2 for text in texts)
@@ -105,20 +109,25 @@ def _centre_keys(centre: Reading) -> list[str]:
     core = centre.core
     if not 1 < len(core) <= _MOST_WORDS:
         return [centre.text]
-    keys = [" ".join(sorted(core)), _initials(core)]
-    if len(core) > 2:
-        keys += " ".join(sorted(core[1:])), " ".join(sorted(core[:-1]))
-    return keys
+    return [" ".join(sorted(core)), _initials(core), *(_one_word_less(core) if len(core) > 2 else ())]
 
 
 def _spelling_keys(spelling: Reading) -> list[str]:
     core = spelling.core
     if not 1 < len(core) <= _MOST_WORDS:
         return [spelling.text]
-    keys = [" ".join(sorted(core)), " ".join(sorted(core[1:])), " ".join(sorted(core[:-1]))]
-    if spelling.clipped or min(map(len, core)) == 1:
+    keys = [" ".join(sorted(core)), *(_one_word_less(core) if len(core) > 2 else core)]
+    if spelling.clipped or 1 in map(len, core):
         keys.append(_initials(core))
     return keys
+
+
+def _one_word_less(core: tuple[str, ...]) -> Iterator[str]:
+    """A number is never left out: that would offer every house in a street."""
+    if not core[0].isdigit():
+        yield " ".join(sorted(core[1:]))
+    if not core[-1].isdigit():
+        yield " ".join(sorted(core[:-1]))
 
 
 def _initials(core: tuple[str, ...]) -> str:

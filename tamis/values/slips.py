@@ -97,4 +97,4 @@ def doubted(slips: Slips, doubt: Doubt | None) -> Slips:
 
 
 def wording(slips: Slips) -> str:
-    return ", ".join(dict.fromkeys(slip.kind.wording for slip in slips))
+    return ", ".join({slip.kind.wording: None for slip in slips})

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -105,8 +106,10 @@ class Spellings:
         heads = np.flatnonzero(self.is_head & ~self.is_known)
         if not len(centres) or not len(heads):
             return
-        index = Neighbours([self.readings[centre] for centre in centres.tolist()])
-        found, near, typos = index.find([self.readings[head] for head in heads.tolist()], WIDE_PAIRS // len(heads))
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(lambda: self.language)  # It is needed next, and another core can build it meanwhile.
+            index = Neighbours([self.readings[centre] for centre in centres.tolist()])
+            found, near, typos = index.find([self.readings[head] for head in heads.tolist()], WIDE_PAIRS // len(heads))
         ones, others = heads[found], centres[near]
         np.maximum.at(self.greatest_neighbour, ones, self.sizes[others] * (ones != others))
         worth = self.is_known[others] | (self.sizes[ones] < self.sizes[others])

@@ -56,7 +56,8 @@ class Judge:
         links, sizes, chances = self.links, self._spellings.sizes, self.mixture.as_slip.copy()
         best, totals = links.best(chances), links.total(chances)
         is_suspect = (
-            links.is_one_plain_typo[best]
+            links.has_plain_typos[best]
+            & (links.typos[best] == 1)
             & (sizes[links.centres[best]] >= SUSPECT_RATIO * sizes[links.doubted])
             & (support[best] > DISSENT)
         )
@@ -68,9 +69,14 @@ class Judge:
         links, verdicts = self.links, Verdicts()
         doubtful = np.flatnonzero(links.total(self._chances) >= self._settings.review_at)
         order = np.argsort(-self._spellings.sizes[links.doubted[doubtful]], kind="stable")
+        best = links.best(self._chances)
+        is_sure = (self._chances[best] >= self._settings.correct_at) & links.has_plain_typos[best]
         for group in doubtful[order].tolist():
-            value = self._spellings.values[links.doubted[group]]
-            self._judge(value, links.of(group), refused.get(value, ()), verdicts)
+            value, link = self._spellings.values[links.doubted.item(group)], best.item(group)
+            if is_sure[group] and value not in refused and self._centres[link] not in verdicts.variants:
+                verdicts.variants[value] = Correction(self._centres[link], wording(links.slips[link]))
+            else:
+                self._judge(value, links.of(group), refused.get(value, ()), verdicts)
         return verdicts
 
     def _judge(self, value: str, links: range, refused: Collection[str], verdicts: Verdicts) -> None:
