@@ -13,6 +13,7 @@ from tamis.points.neighbours import graph_of
 from tamis.points.noise import find_noise
 from tamis.points.representatives import centroids_of, covering, reaches_of, scattered, shrunk
 from tamis.points.settings import PointSettings
+from tamis.points.slivers import without_slivers
 from tamis.points.summary import PointSummary
 from tamis.points.units import from_units, in_units, unit_of
 
@@ -65,7 +66,7 @@ def _by_density(points: Floats, weights: Floats, settings: PointSettings) -> _Cl
         labels, spacings = merge_by_density(graph, None), graph.spacings
         noise = find_noise(graph, labels)
         if settings.clusters not in (None, labels.max() + 1):
-            labels = merge_by_density(graph, settings.clusters)
+            labels = without_slivers(points, weights, merge_by_density(graph, settings.clusters), labels, noise)
             # A sparse cluster does not become noise by having to join a dense one to make up the number.
             noise &= find_noise(graph, labels)
         labels[noise] = NOISE

@@ -80,6 +80,27 @@ def test_a_small_remote_clump_is_noise_unless_the_number_of_clusters_calls_for_i
     assert model_of(points, clusters=2).apply(clump).tolist() == [1] * 3
 
 
+@pytest.mark.parametrize(
+    ("points", "sizes"),
+    [
+        ([(x, 0) for x in range(30)], [10] * 3),
+        ([(x,) for x in range(30)], [6] * 5),
+        ([(x, y) for x in range(6) for y in range(6)], [12] * 3),
+    ],
+)
+def test_evenly_spread_points_are_cut_evenly(points, sizes):
+    points = np.array(points, float)
+    assert np.bincount(model_of(points, clusters=len(sizes)).apply(points)).tolist() == sizes
+
+
+def test_a_heap_is_cut_in_earnest_and_a_remote_clump_stays_apart():
+    shapes = Shapes()
+    points = np.concatenate([shapes.heap((0, 0), 50), shapes.heap((40, 40), 4, 0.1)])
+    clump, *halves = sorted(cluster.size for cluster in model_of(points, clusters=3).clusters)
+    assert clump == 4
+    assert min(halves) >= 15
+
+
 def test_fewer_clusters_than_there_are_joins_the_nearest():
     shapes = Shapes()
     points, truth = labelled(*(shapes.heap((centre, 0), 200) for centre in (0, 20, 100, 120)))
