@@ -21,6 +21,7 @@ SUSPECT_RATIO = 40
 
 CANDIDATES = 5
 _EVEN = 0.51
+"""Just enough for a question at the default `review_at`."""
 _NEGLIGIBLE = 0.01
 
 
@@ -70,6 +71,7 @@ class Judge:
         doubtful = np.flatnonzero(links.total(self._chances) >= self._settings.review_at)
         order = np.argsort(-self._spellings.sizes[links.doubted[doubtful]], kind="stable")
         best = links.best(self._chances)
+        # Most variants are sure typos of a centre that stays, and need no weighing of candidates.
         is_sure = (self._chances[best] >= self._settings.correct_at) & links.has_plain_typos[best]
         for group in doubtful[order].tolist():
             value, link = self._spellings.values[links.doubted.item(group)], best.item(group)
