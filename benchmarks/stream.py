@@ -188,11 +188,17 @@ def _megabytes(folder: Path, pattern: str) -> float:
     return sum(path.stat().st_size for path in folder.glob(pattern)) / 1e6
 
 
+def _with_children(processes: list[subprocess.Popen]) -> list[Path]:
+    own = [Path(f"/proc/{process.pid}") for process in processes]
+    listed = (path.read_text().split() for folder in own for path in folder.glob(f"task/{folder.name}/children"))
+    return own + [Path("/proc", pid) for pids in listed for pid in pids]
+
+
 def _cpu(processes: list[subprocess.Popen]) -> float:
-    fields = [Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split() for process in processes]
+    fields = [(folder / "stat").read_text().rpartition(")")[2].split() for folder in _with_children(processes)]
     return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
 
 
 def _peak(processes: list[subprocess.Popen]) -> float:
-    lines = [line for process in processes for line in Path(f"/proc/{process.pid}/status").read_text().splitlines()]
+    lines = [line for folder in _with_children(processes) for line in (folder / "status").read_text().splitlines()]
     return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6

@@ -99,13 +99,13 @@ def publish_command(
     id: options.Id = None,
 ) -> None:
     """Send a file's records to a pipeline, as JSON under their ids. Exits with 1 if any could not be sent."""
-    from tamis.formats import read
+    from tamis.formats import read, unused_settings
 
     from .tools.publish import publish
 
     found = _pipeline(config, broker, pipeline, partitions, id=id)
     reader, name = read(file, found.config.input), found.resolve(topic)
-    for note in reader.notes:
+    for note in (*reader.notes, *unused_settings(found.config.input, {Path(file): reader})):
         echo(note, err=True)
     sent, left = _run(publish(found, reader, name))
     echo(f"Published {sent:,} records to {name}." + (f" {left:,} were not sent." if left else ""))

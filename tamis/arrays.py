@@ -1,6 +1,6 @@
 """Array types, and the decorator that compiles the engines' inner loops."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
@@ -16,6 +16,8 @@ Floats = NDArray[np.float64]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
+Steps = Generator[None, None, Result]
+"""Long work that yields wherever other work may come in between, and returns its result."""
 
 
 def kernel(function: Function) -> Function:
@@ -58,3 +60,12 @@ def in_slices(work: Callable[[slice], Result], count: int, step: int) -> Iterato
         return
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
         yield from pool.map(work, slices)
+
+
+def finished(steps: Steps[Result]) -> Result:
+    """Do all the steps at once."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return cast(Result, end.value)

@@ -1,5 +1,8 @@
 """The mapper service: corrects and summarises records, and forwards decisions to whoever they concern."""
 
+from functools import partial
+
+from tamis.config import Config
 from tamis.stages import Mapper, Router
 from tamis.stages.protocol import Topic
 
@@ -9,8 +12,12 @@ from .decoding import decoder
 
 
 def jobs(pipeline: Pipeline) -> list[Job]:
-    config, shards, decode = pipeline.config, pipeline.shards, decoder(pipeline.config.kafka)
+    config, shards = pipeline.config, pipeline.shards
     return [
-        Job("mapper", Topic.RECORDS, lambda _: Mapper(config, shards, decode), follows_models=True),
+        Job("mapper", Topic.RECORDS, partial(_mapper, config, shards), movable=True, follows_models=True),
         Job("router", Topic.DECISIONS, lambda _: Router(config, shards)),
     ]
+
+
+def _mapper(config: Config, shards: int, _partition: int) -> Mapper:
+    return Mapper(config, shards, decoder(config.kafka))

@@ -1,5 +1,8 @@
 """The reducer service: merges the mappers' summaries and publishes a model each epoch."""
 
+from functools import partial
+
+from tamis.config import Config
 from tamis.stages import Reducer
 from tamis.stages.protocol import Topic
 
@@ -8,4 +11,9 @@ from ..runtime.pipeline import Pipeline
 
 
 def jobs(pipeline: Pipeline) -> list[Job]:
-    return [Job("reducer", Topic.SUMMARIES, lambda _: Reducer(pipeline.config, pipeline.shards), stateful=True)]
+    stage = partial(_reducer, pipeline.config, pipeline.shards)
+    return [Job("reducer", Topic.SUMMARIES, stage, stateful=True, movable=True)]
+
+
+def _reducer(config: Config, shards: int, _partition: int) -> Reducer:
+    return Reducer(config, shards)

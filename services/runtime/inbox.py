@@ -1,7 +1,10 @@
 """One input partition, cut into batches of bounded size."""
 
+import asyncio
 import logging
 from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from operator import attrgetter
 
 from aiokafka import ConsumerRecord, TopicPartition
@@ -16,6 +19,7 @@ from .reading import Reader
 
 log = logging.getLogger(__name__)
 
+_AHEAD_SECONDS = 1
 _MESSAGE_OVERHEAD = 64
 """Bytes counted for each message beside its value, so that tombstones fill a batch too."""
 
@@ -58,6 +62,23 @@ class Inbox:
         """The offset of the first message not yet taken."""
         return self._waiting[0].offset if self._waiting else await self._reader.position(self._partition)
 
+    @asynccontextmanager
+    async def reading_ahead(self) -> AsyncIterator[None]:
+        """Gather the next batch meanwhile. aiokafka fetches only once ahead, so a batch would be a whole step stale."""
+        reading = asyncio.create_task(self._fill())
+        try:
+            yield
+        finally:
+            reading.cancel()
+            await asyncio.wait([reading])
+        if not reading.cancelled():
+            reading.result()
+
+    async def _fill(self) -> None:
+        with suppress(OffsetOutOfRangeError):  # The next `take` meets it again, and is not cut short.
+            while self._waiting_bytes < self._job.batch_bytes:
+                self._queue(await self._reader.read(_AHEAD_SECONDS))
+
     async def _read_models(self) -> int:
         """Put the present model first in line, so that no record goes uncorrected after a restart."""
         latest: dict[bytes, ConsumerRecord] = {}
@@ -70,12 +91,13 @@ class Inbox:
 
     async def _fetch(self, seconds: float) -> None:
         try:
-            records = await self._reader.read(seconds)
+            self._queue(await self._reader.read(seconds))
         except OffsetOutOfRangeError as error:
             if self._partition not in error.args[0]:
                 raise
             await self._pass_gap()
-            return
+
+    def _queue(self, records: list[ConsumerRecord]) -> None:
         for record in records:
             if record.topic == self._partition.topic:
                 self._waiting.append(record)

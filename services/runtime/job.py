@@ -15,6 +15,8 @@ class Job:
     stage: Callable[[int], Stage]
     """Makes an empty stage for a partition."""
     stateful: bool = False
+    movable: bool = False
+    """`stage` pickles, and nothing else asks the stages anything, so they can run in another process."""
     follows_models: bool = False
     """The stage also gets the models topic, from its start and outside the stage's position."""
     batch_bytes: int = 1 << 20

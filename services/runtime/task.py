@@ -163,7 +163,7 @@ class Task:
             messages = await inbox.take(0 if effects.busy else IDLE_SECONDS)
             position = await inbox.position()
             has_input = has_input or any(message.topic is self._job.reads for message in messages)
-            async with self._changing_state():
+            async with inbox.reading_ahead(), self._changing_state():
                 started = time.monotonic()
                 step = await self._agent(partial(self._on_thread, stage.step, messages, time.time()))
                 effects = _joined(effects, step) if effects.hold else step

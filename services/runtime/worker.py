@@ -5,7 +5,8 @@ import logging
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from aiohttp import web
@@ -20,6 +21,7 @@ from .layout import check_layout
 from .pipeline import Pipeline
 from .server import add_probes, add_queries, bind
 from .shards import Shards
+from .sidecar import Sidecar
 from .topics import prepare
 
 log = logging.getLogger(__name__)
@@ -60,8 +62,9 @@ def run_worker(pipeline: Pipeline, place: Place, jobs: Sequence[Jobs], page: Pag
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
         host = Host(pipeline, port.url, place.snapshots, stopping)
-        for job in (job for jobs_of in jobs for job in jobs_of(pipeline)):
-            host.add(job)
+        services = [found for jobs_of in jobs if (found := jobs_of(pipeline))]
+        for job in chain.from_iterable(services):
+            host.add(replace(job, stage=Sidecar(job.stage)) if job.movable and len(services) > 1 else job)
         shards = Shards(pipeline, host.members.get("dedup"), token)
         add_probes(app, list(host.members.values()), [page(app, pipeline, shards)] if page else [])
         if shows_records:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import orjson
 
 from tamis.errors import TamisError
+from tamis.files.intake import as_spelled
 from tamis.formats import Chunk, Reader
 
 from ..runtime.connection import administering
@@ -18,7 +19,7 @@ _FRAMING_BYTES = 200
 
 async def publish(pipeline: Pipeline, reader: Reader, topic: str) -> tuple[int, int]:
     """Send each record under its id. Returns how many were sent, and how many were not; those are listed."""
-    id_field = pipeline.config.id or "id"
+    id_field = as_spelled(pipeline.config, reader.layout.columns).id or "id"
     if pipeline.config.id and id_field not in reader.layout.columns and reader.layout.columns:
         raise TamisError(f'{reader.name} has no field "{id_field}". Check --id.')
     with administering(pipeline.connection) as admin:

@@ -17,7 +17,7 @@ from tamis.dedup.keys import MOST_KEYS, ROW_BITS, Plan, list_keys, posting
 from tamis.dedup.reading import Guide, Sheet, blank_sheet, read
 
 _BINDING_WEIGHT = 1e4
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 1024
 _GLANCE_BITS = 14
 _PREFETCHED = 8
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Bools, Ints
+from tamis.arrays import Bools, Ints, Steps, finished
 from tamis.dedup.decisions import Decisions
 from tamis.dedup.entities import Entities, distinct
 from tamis.dedup.judging import Explanation, Judge
@@ -32,6 +32,8 @@ from tamis.dedup.thresholds import Calibration, calibrate
 _YOUNG = 1000
 """Below this many records learning is so cheap, and so soon outdated, that the engine does it unasked."""
 _OUTDATED = 1.2
+_SETTLED = 20_000
+"""A model of this many records is good enough to go on with while the next is learned."""
 _NONE: Ints = np.empty(0, np.int64)
 
 
@@ -111,8 +113,21 @@ class Deduplicator:
 
     def learn(self) -> DedupModel:
         """Learn from the stored records and the decisions. Standings stay as they are until they are revisited."""
-        self.model = DedupModel.learn(self._store, *self._decisions.about(), self.model)
-        return self.model
+        return finished(self.learning())
+
+    def learning(self) -> Steps[DedupModel]:
+        """Learn in short steps. Between them the engine can be used, and goes by the model that it had."""
+        steps = DedupModel.learn(self._store, *self._decisions.about(), self.model)
+        while True:
+            try:
+                next(steps)
+            except StopIteration as end:
+                learned: DedupModel = end.value
+                self.model = learned
+                return learned
+            # The two models share the index, so there is no pause once the new one has had it built anew.
+            if self.model and self.model.records >= _SETTLED and self._store.is_prepared_for(self.model.profile):
+                yield
 
     def resolve(self) -> Resolution:
         """Settle every pending row."""
@@ -173,7 +188,7 @@ class Deduplicator:
         """The thresholds that give labelled pairs the wanted precision. Nothing is changed."""
         weights = self._judge().model.weights
         codes, first = np.unique(pair_codes(records.astype(np.int64), candidates.astype(np.int64)), return_index=True)
-        return calibrate(draw(self._store, codes, same[first]), weights, precision)
+        return calibrate(finished(draw(self._store, codes, same[first])), weights, precision)
 
     def _learn_while_young(self) -> None:
         model = self.model

@@ -1,7 +1,10 @@
 """What a comparison of two records finds."""
 
+from collections.abc import Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from tamis.arrays import Array
 
@@ -44,3 +47,7 @@ class Evidence(NamedTuple):
     """How many records hold the rarest thing that the two values share."""
     relevance: Array
     """Of the whole records: one number a pair."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))

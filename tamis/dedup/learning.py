@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats
+from tamis.arrays import Bools, Floats, Steps
 from tamis.dedup import priors
 from tamis.dedup.differences import decisive_clashes
 from tamis.dedup.evidence import Clash, Evidence, Level
@@ -32,13 +32,14 @@ _CAUTION, _BOLDNESS, _BOLDNESS_ACROSS_SOURCES, _HALF_BOLD = -1.0, 3.0, 6.0, 0.05
 """Log odds with no seeds; what is added as seeds become common; and the seeds per record that add half of it."""
 
 
-def learn_weights(sample: Sample, profile: Profile) -> Weights:
+def learn_weights(sample: Sample, profile: Profile) -> Steps[Weights]:
     strangers = priors.with_missing(_tally(sample.random, None) + UNSEEN * priors.STRANGERS)
     assumed = priors.stories(profile, strangers)
     weights = _untaught(profile, assumed, strangers)
     seeds, same, favourites = _first_guess(sample, weights)
     seed_count = float(sample.shares @ seeds)
     for round_ in range(_ROUNDS):
+        yield
         told = contest(sample.evidence, weights, sample.live)
         if round_:
             same = sigmoid(compete(told.overall, sample.left, sample.right, sample.sources))
@@ -50,6 +51,7 @@ def learn_weights(sample: Sample, profile: Profile) -> Weights:
             duplicates=_fit_duplicates(sample, same, assumed[0], seed_count),
             relatives=tuple(_fit_relatives(sample, *fitted) for fitted in zip(others, assumed[1:], strict=True)),
         )
+    yield
     rate = 2 * seed_count / (sample.records + _PRIOR_RECORDS)
     boldness = _BOLDNESS_ACROSS_SOURCES if sample.has_sources else _BOLDNESS
     lean = _CAUTION + boldness * rate / (rate + _HALF_BOLD)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tamis.arrays import Bools, Ints
+from tamis.arrays import Bools, Ints, Steps
 from tamis.dedup.candidates import Effort
 from tamis.dedup.differences import mark_bookkeeping
 from tamis.dedup.effort import least_effort
@@ -62,7 +62,7 @@ class DedupModel:
     """What a person should know before trusting the result, each with what to do."""
 
     @classmethod
-    def learn(cls, store: Store, answered: Ints, answers: Bools, previous: "DedupModel | None") -> Self:
+    def learn(cls, store: Store, answered: Ints, answers: Bools, previous: "DedupModel | None") -> Steps[Self]:
         """Learn from the stored records and the answered pairs, then lay the settings over that."""
         settings = store.settings
         profile = describe(store.corpus, np.flatnonzero(store.alive), settings)
@@ -71,12 +71,16 @@ class DedupModel:
             profile = tuple(
                 replace(field, bookkeeping=field.bookkeeping or field.name in set_aside) for field in profile
             )
+        yield
         store.prepare(profile)
-        sample = draw(store, answered, answers)
+        sample = yield from draw(store, answered, answers)
         if (reviewed := mark_bookkeeping(profile, sample, settings)) != profile:
             store.prepare(profile := reviewed)
-            sample = draw(store, answered, answers)
-        weights, merge_at, review_at = teach(sample, learn_weights(sample, profile))
+            sample = yield from draw(store, answered, answers)
+        weights, merge_at, review_at = teach(sample, (yield from learn_weights(sample, profile)))
+        yield
+        likely = chances(sample, weights)
+        yield
         merge_at = settings.merge_at or max(merge_at, settings.review_at or 0)
         weights = replace(weights, decisive=_as_configured(weights.decisive, profile, settings))
         warnings = [_SET_ASIDE.format(field.name) for field in profile if field.bookkeeping]
@@ -88,7 +92,7 @@ class DedupModel:
             weights=weights,
             merge_at=merge_at,
             review_at=min(merge_at, settings.review_at or review_at),
-            effort=least_effort(store, sample, chances(sample, weights) >= merge_at),
+            effort=least_effort(store, sample, likely >= merge_at),
             warnings=tuple(warnings),
         )
 

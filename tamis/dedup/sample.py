@@ -4,19 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tamis.arrays import Array, Bools, Floats, Ints
+from tamis.arrays import Array, Bools, Floats, Ints, Steps
 from tamis.dedup.candidates import Effort
 from tamis.dedup.entities import distinct
 from tamis.dedup.evidence import Evidence
 from tamis.dedup.linking import pair_codes, pairs_of
 from tamis.dedup.profile import spread
-from tamis.dedup.store import Store
+from tamis.dedup.store import SLICE, Store
 
 _RECORDS = 5000
 _MOST_RECORDS, _WANTED_LOOKALIKES = 25_000, 400
 """Where duplicates are rare the sample grows, so that it holds enough of them to show how they differ."""
 _RANDOM_PAIRS = 8000
 _MOST_ANSWERS = 5000
+_ROWS_IN_A_STEP, _PAIRS_IN_A_STEP = 2048, 2 * SLICE
 WIDE = Effort(postings=1500, candidates=16, floor=0.15, overlap=0.0)
 _BRISK = Effort(postings=400, candidates=6, floor=0.15, overlap=0.0)
 _LOOKALIKE = Effort(postings=200, candidates=1, floor=0.25, overlap=0.7)
@@ -50,15 +51,23 @@ def _sample_size(store: Store, live: Ints) -> int:
     return min(_MOST_RECORDS, max(_RECORDS, _RECORDS * _WANTED_LOOKALIKES // (lookalikes + 1)))
 
 
-def draw(store: Store, answered: Ints, answers: Bools) -> Sample:
+def draw(store: Store, answered: Ints, answers: Bools) -> Steps[Sample]:
     """`answered` holds the codes of pairs. Their records' candidates are included, since those are their rivals."""
-    live, sources = np.flatnonzero(store.alive), store.scope.sources
+    live = np.flatnonzero(store.alive)
     kept = spread(np.arange(len(answered)), _MOST_ANSWERS)
     answered, answers, rows = answered[kept], answers[kept], spread(live, _sample_size(store, live))
     effort = WIDE if len(rows) <= _RECORDS else _BRISK
-    askers, candidates, _ = store.search(distinct(np.concatenate([rows, *pairs_of(answered)])), effort)
-    codes = distinct(np.concatenate([pair_codes(askers, candidates), answered]))
+    askers, found = distinct(np.concatenate([rows, *pairs_of(answered)])), [answered]
+    for start in range(0, len(askers), _ROWS_IN_A_STEP):
+        yield
+        found.append(pair_codes(*store.search(askers[start : start + _ROWS_IN_A_STEP], effort)[:2]))
+    codes, compared = distinct(np.concatenate(found)), []
     left, right = pairs_of(codes)
+    for start in range(0, max(1, len(codes)), _PAIRS_IN_A_STEP):
+        yield
+        compared.append(store.compare(*pairs_of(codes[start : start + _PAIRS_IN_A_STEP])))
+    yield
+    sources = store.scope.sources  # Only now, as candidates may have arrived between the steps.
     one, other = live[
         np.random.default_rng(0).integers(len(live) or 1, size=(2, min(_RANDOM_PAIRS, len(live) ** 2 // 4)))
     ]
@@ -70,7 +79,7 @@ def draw(store: Store, answered: Ints, answers: Bools) -> Sample:
         left=left,
         right=right,
         shares=np.isin(left, rows) / 2 + np.isin(right, rows) / 2,
-        evidence=store.compare(left, right),
+        evidence=Evidence.joined(compared),
         sources=sources,
         random=store.compare(one[comparable], other[comparable]),
         answered=np.searchsorted(codes, answered),

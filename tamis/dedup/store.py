@@ -57,17 +57,17 @@ class Store:
         if self._index:
             self._index.forget(self.corpus.text, rows, self._partitions.values)
 
+    def is_prepared_for(self, profile: Profile) -> bool:
+        return self._index is not None and self._indexed_as == _reading(profile)
+
     def prepare(self, profile: Profile) -> None:
         """Bring the index up to date. It is built anew only when records must be read differently, or it is full."""
-        reading = [
-            (field.name, field.kind, field.month_first, field.placeholders, field.bookkeeping) for field in profile
-        ]
-        if self._index is None or reading != self._indexed_as or self._index.outgrown(self.live):
-            self._index, self._indexed_as = None, reading
+        if not self.is_prepared_for(profile) or self.index.outgrown(self.live):
+            self._index, self._indexed_as = None, _reading(profile)
             self.corpus.expect(field.name for field in profile)
             guide = guide_for(profile, self.corpus, self.settings)
             self._index = Index(guide, grouping_passes(profile, self.live), self.live)
-        self._index.extend(self.corpus.text, self.alive, self._partitions.values)
+        self.index.extend(self.corpus.text, self.alive, self._partitions.values)
 
     def search(self, rows: Ints, effort: Effort) -> tuple[Ints, Ints, int]:
         scope = self.scope
@@ -80,8 +80,7 @@ class Store:
         def compare_slice(part: slice) -> Evidence:
             return compare(ours or text, left[part], text, right[part], index.guide, index.frequencies, self.live)
 
-        parts = list(in_slices(compare_slice, len(left), SLICE))
-        return parts[0] if len(parts) == 1 else Evidence(*map(np.concatenate, zip(*parts, strict=True)))
+        return Evidence.joined(list(in_slices(compare_slice, len(left), SLICE)))
 
     def search_for(self, record: Text, source: str | None, partition: str | None, effort: Effort) -> Ints:
         """The candidates of one record that is not stored."""
@@ -101,6 +100,10 @@ class Store:
         guide, hashes = self.index.guide, np.empty((len(rows), len(chosen)), np.int64)
         hash_values(self.corpus.text, rows, guide, blank_sheet(guide), hashes)
         return np.ascontiguousarray(hashes[:, chosen])
+
+
+def _reading(profile: Profile) -> object:
+    return [(field.name, field.kind, field.month_first, field.placeholders, field.bookkeeping) for field in profile]
 
 
 def _numbered(labels: pl.Series | None, numbers: dict[str, int], count: int) -> Array:

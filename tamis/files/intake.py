@@ -62,7 +62,7 @@ class Intake:
         layout = reduce(Layout.merged, [one.layout for one in inputs.values()] or [Layout()])
         self.layout = replace(layout, columns=tuple(name for name in layout.columns if not overrules(name)))
         self.named = not config.source and (named or len(inputs) > 1)
-        self.config = _as_spelled(config, [*known, *self.layout.columns])
+        self.config = as_spelled(config, [*known, *self.layout.columns])
         self.has_ids = (self.config.id or "id") in self.layout.columns
         for one in inputs.values():
             self._check(one, needs_id=config.id is not None)
@@ -162,7 +162,7 @@ def _joined(parts: Sequence[pl.Series | None]) -> pl.Series | None:
     return pl.concat(present) if present else None
 
 
-def _as_spelled(config: Config, columns: Sequence[str]) -> Config:
+def as_spelled(config: Config, columns: Sequence[str]) -> Config:
     """The configuration with the fields it names as the header spells them: `--id ref_no` finds `Ref No`."""
     folded = {loosely(column): column for column in reversed(columns)}
 

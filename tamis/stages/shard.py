@@ -66,9 +66,10 @@ class Shard:
             self._last_input = now
         self._take_models(inbox.parts, effects)
         is_quiet = now - self._last_input >= self._config.epoch.quiet_seconds
-        has_learned = not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet)
-        if has_input or has_learned or self._is_busy:
-            effects.counts["rescans", ""] = int(has_learned)
+        has_begun = not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet)
+        self._sweeps.learn()
+        if has_input or has_begun or self._is_busy:
+            effects.counts["rescans", ""] = int(has_begun)
             self._work(inbox, is_quiet, effects)
             waits = (now - item.record.timestamp for item in inbox.records.values())
             effects.samples["latency_seconds"] = [max(0.0, wait) for wait in waits]

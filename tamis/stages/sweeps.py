@@ -5,6 +5,7 @@ and looks for their duplicates again. Under load they come at geometric sizes, s
 constant; a quiet stream gets one as soon as it is worth it.
 """
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -45,6 +46,8 @@ class _Progress:
     model_records: int = 0
     model_decisions: int = 0
     rescanning: bool = False
+    learning: bool = False
+    """A rescan learns first. That is not journalled, so it starts over after a restart."""
     next_age: int = 0
     end_age: int = 0
 
@@ -56,6 +59,7 @@ class Sweeps:
         self._progress = _Progress(self._settings)
         self._journalled = b""
         self._queue: Ints = np.zeros(0, np.int64)
+        self._learning: Iterator[None] | None = None
 
     @property
     def remaining(self) -> int:
@@ -71,7 +75,7 @@ class Sweeps:
 
     def begin_if_due(self, now: float, is_quiet: bool) -> bool:
         """Returns whether a rescan began. The ledger must be settled and journalled, as its rows may be renumbered."""
-        if self.remaining:
+        if self.remaining or self._progress.learning:
             return False
         rescan = self._is_rescan_due(now, is_quiet)
         if not rescan and not self._is_sweep_due(now, is_quiet):
@@ -80,7 +84,6 @@ class Sweeps:
         if rescan:
             if ledger.store.height > 2 * len(ledger):
                 ledger.compact()
-            ledger.learn()
             progress.settings, progress.size, progress.rescanned_at = self._settings, len(ledger), now
             progress.changes = progress.decisions = 0
         models = ledger.models
@@ -89,10 +92,24 @@ class Sweeps:
             models.records,
             models.decisions,
         )
-        progress.swept_at, progress.rescanning = now, rescan
-        progress.next_age, progress.end_age = 0, ledger.store.arrivals
-        self._queue = ledger.rows()
+        progress.swept_at, progress.rescanning, progress.learning = now, rescan, rescan
+        self._line_up()
         return rescan
+
+    def learn(self) -> None:
+        """Do one step of a rescan's learning. The records that arrive meanwhile are rescanned too."""
+        if not self._progress.learning:
+            return
+        self._learning = self._learning or self._ledger.engine.learning()
+        try:
+            next(self._learning)
+        except StopIteration:
+            self._learning, self._progress.learning = None, False
+            self._line_up()
+
+    def _line_up(self) -> None:
+        self._progress.next_age, self._progress.end_age = 0, self._ledger.store.arrivals
+        self._queue = self._ledger.rows()
 
     def _is_rescan_due(self, now: float, is_quiet: bool) -> bool:
         progress, stored = self._progress, len(self._ledger)
@@ -114,7 +131,7 @@ class Sweeps:
 
     def advance(self, is_quiet: bool) -> None:
         """Do one slice. A record that was updated meanwhile has already been looked at, under its new row."""
-        if not self.remaining:
+        if not self.remaining or self._progress.learning:
             return
         ledger, progress = self._ledger, self._progress
         size = _SLICE if not is_quiet else _AT_ONCE if len(ledger) <= _AT_ONCE else _QUIET_SLICE

@@ -131,6 +131,21 @@ def test_a_saved_model_reads_a_field_that_its_first_batch_lacks(customers):
     assert {field.agreement for field in explanation.fields} == {"equal"}
 
 
+def test_records_come_and_go_while_the_next_model_is_learned(monkeypatch):
+    monkeypatch.setattr("tamis.dedup.deduplicator._SETTLED", 1000)
+    people = generate.records(3000, seed=5).drop("id", "entity")
+    engine = resolved(people)
+    earlier, steps = engine.model, 0
+    for steps, _ in enumerate(engine.learning(), 1):
+        [copy] = engine.add(people[steps])
+        engine.remove(np.array([100 + steps]))
+        engine.resolve()
+        assert engine.model is earlier
+        assert len(set(entities(engine, [steps, copy]))) == 1
+    assert steps > 5
+    assert engine.model is not earlier
+
+
 def test_a_stream_in_small_batches_comes_to_the_quality_of_the_file(customers):
     fields, truth = customers
     engine = Deduplicator(DedupSettings())

@@ -11,14 +11,14 @@ from tests.services.harness import until
 
 def test_publish_sends_what_it_can_and_names_the_rest_and_tail_prints_any_message(stream, tmp_path):
     assert "no topic" in stream.run("tail", "records", status=1)
-    (tmp_path / "in.csv").write_text("id,name\n007,Ada\n8,Bo,ragged\n,Cy\n9," + "é" * 600_000 + "\n")
+    (tmp_path / "in.csv").write_text("ID,name\n007,Ada\n8,Bo,ragged\n,Cy\n9," + "é" * 600_000 + "\n")
     said = stream.run("publish", tmp_path / "in.csv", status=1)
     assert "Published 2 records" in said
     assert "line 3: not sent" in said
     assert "line 5: not sent: larger" in said
     stream.publish([("odd", b"\xff\n"), ("long", b'{\n"n": 1.10}')], headers={"trace": b"7"})
     ada, cy, odd, long = stream.run("tail", "records", "--no-follow").splitlines()
-    assert json.loads(ada) == {"key": "007", "value": {"id": "007", "name": "Ada"}}
+    assert json.loads(ada) == {"key": "007", "value": {"ID": "007", "name": "Ada"}}
     assert json.loads(cy)["key"].endswith("-4")
     assert json.loads(odd) == {"key": "odd", "value": "\\xff\n", "headers": {"trace": "7"}}
     assert '"n": 1.10' in long

@@ -64,7 +64,10 @@ class World:
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_topics_agree_at_every_commit_whatever_is_published_and_whatever_restarts(seed):
+def test_the_topics_agree_at_every_commit_whatever_is_published_and_whatever_restarts(seed, monkeypatch):
+    if seed >= 2:  # These learn in steps, as a large shard does, with the other actions in between.
+        monkeypatch.setattr("tamis.dedup.deduplicator._YOUNG", 0)
+        monkeypatch.setattr("tamis.dedup.deduplicator._SETTLED", 0)
     world = World(seed)
     driver = world.driver
     for _ in range(400):
