@@ -1,6 +1,18 @@
-"""Fixtures for whatever needs Kafka. They import its clients only when used."""
+"""What all tests share. The fixtures for Kafka import its clients only when used."""
+
+import subprocess
+import sys
+import tempfile
 
 import pytest
+
+
+def pytest_sessionstart(session):
+    """Compile the kernels once, before the processes that run the tests would each do so."""
+    if session.config.pluginmanager.hasplugin("dsession"):
+        with tempfile.TemporaryDirectory() as out:
+            command = [sys.executable, "-m", "tamis", "clean", "examples/customers.csv", "-o", out]
+            subprocess.run(command, cwd=session.config.rootpath, capture_output=True, check=False)
 
 
 @pytest.fixture(scope="session")
