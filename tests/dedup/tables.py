@@ -1,11 +1,9 @@
 """Run the engine on small tables, written with `|` between the cells. All names are invented."""
 
-from collections import Counter
-from math import comb
-
 import numpy as np
 import polars as pl
 
+from benchmarks.accuracy import pair_scores
 from tamis.dedup import Deduplicator, DedupSettings
 
 
@@ -37,8 +35,5 @@ def questions(engine, rows):
 
 
 def precision_and_recall(truth, found):
-    def pairs(labels):
-        return sum(comb(count, 2) for count in Counter(labels).values())
-
-    right = pairs(zip(truth, found, strict=True))
-    return right / max(1, pairs(found)), right / pairs(truth)
+    scores = pair_scores(pl.Series(truth), pl.Series(found))
+    return scores["precision"], scores["recall"]
