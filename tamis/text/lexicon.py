@@ -75,6 +75,26 @@ LOOKALIKE_NAMES = _set("""
 """)
 """Given names that are a slip away from another one here, or begin it. Each is listed in one spelling."""
 
+GIVEN_NAMES = (
+    LOOKALIKE_NAMES
+    | {*NICKNAMES, *NICKNAMES.values()}
+    | _set("""
+    aaron abdul adam adriana agnes ahmed aisha alan albert alberto alejandro alex alfred ali alice alicia amanda amelia
+    amy ana angela anita ann anna anne anton antonio arthur barbara beatriz ben benjamin brian bruno camila carla carlos
+    carmen catherine charlotte chloe chris christina christopher clara claudia diana diego edith eduardo elena elisa
+    emilia enrique erik eva fatima felix fernando fiona francesca francesco frank giovanni giulia giuseppe gloria hannah
+    hans hassan helena hugo ian ibrahim ines ingrid irene isabel isabella ivan jack jacob jan javier jean jessica jesus
+    joanna joao johan jonas jonathan jorge julia julio karl katarzyna klaus lars lena leo linda lisa luca lucas lucia
+    lucy luis luisa luke manuel marc marcos maria marie marta martha matteo matthew mehmet mia miguel mohamed mohammed
+    monica muhammad nadia nancy natalia nina noah nora olga omar oscar pablo paolo paula pedro peter petra philip pierre
+    pilar piotr priya rachel rafael rahul raj ramon raul ricardo rita roberto rosa ruth ryan sam samuel sandra sara
+    sarah sergio silvia sofia sophie stefan steven sven teresa tim timothy tomas ursula vera victor walter yusuf zoe
+    александр алексеи анастасия андреи анна владимир дмитрии екатерина елена иван ирина мария михаил наталья николаи
+    ольга павел петр светлана сергеи татьяна
+""")
+)
+"""Enough common ones to tell a field of people by."""
+
 COMPASS_POINTS = _table("north=n south=s east=e west=w northeast=ne northwest=nw southeast=se southwest=sw")
 
 CURRENCY_SIGNS = "$¢£¥€₹₽₩₺₪₫₴₦₱฿"
@@ -151,9 +171,3 @@ COUNTRIES = _set("""
     turkmenistan tuvalu uganda ukraine uruguay uzbekistan vanuatu venezuela vietnam yemen zambia zimbabwe
 """)
 """Countries whose English name is one word. Most tables have a few that are common and many that are rare."""
-
-PEOPLE_FIELDS = _set("""
-    name full fullname person customer client contact author employee patient member student
-    nombre completo cliente nom nome naam имя фио
-""")
-"""A field that is named by these words alone holds people's names."""

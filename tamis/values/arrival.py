@@ -60,7 +60,7 @@ class Arrivals:
         return {
             values[links.spellings[link]]: Correction(self._centres[links.centres[link]], wording(links.slips[link]))
             for link in np.flatnonzero(chances >= self._correct_at).tolist()
-            if is_plain(links.slips[link], self._sizes[links.centres[link]], self._novelty.has_typos)
+            if is_plain(links.slips[link], self._sizes[links.centres[link]], self._novelty.mends_lookalikes)
         }
 
     def _link(self, values: list[str]) -> Links:

@@ -32,8 +32,8 @@ class Novelty:
     share_seen_once: float
     least_count: int
     """A centre with a lower count draws no unseen value."""
-    has_typos: bool
-    """Whether typos are a habit in the field, so that one which looks like a word may be mended too."""
+    mends_lookalikes: bool
+    """Whether a typo that looks like a word may be mended too."""
 
 
 @dataclass

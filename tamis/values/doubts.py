@@ -11,8 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.text.lexicon import FEMININE_TITLES, MASCULINE_TITLES, PEOPLE_FIELDS
-from tamis.text.normalise import words
+from tamis.text.lexicon import FEMININE_TITLES, GIVEN_NAMES, MASCULINE_TITLES
 from tamis.values.links import Links
 from tamis.values.reading import Reading
 from tamis.values.slips import Doubt, Kind, Slips
@@ -23,6 +22,12 @@ HABIT = 3
 
 LOOKALIKES_PER_TYPO = 2
 """Under half of all typos look like words. Where they outnumber the plain ones so far, they are right values."""
+
+RARE = 2
+"""How often a rare value is seen, at most."""
+
+PEOPLE_SHARE = 0.2
+"""A field holds people when this share of its values are several words that begin with a listed given name."""
 
 STRONG_COUNT = 20
 """How often a name must have been seen before an initial is taken for it on the counts alone."""
@@ -36,10 +41,10 @@ DISSENT = -1.0
 _SLIPS_IN_NAMES = (Kind.ORDER, Kind.TURNED, Kind.TITLE, Kind.INITIAL)
 
 
-def is_plain(slips: Slips, centre_count: float, has_typos: bool) -> bool:
-    """Whether these slips may be mended when nothing is known of the record, and of the field only if it has typos."""
+def is_plain(slips: Slips, centre_count: float, mends_lookalikes: bool) -> bool:
+    """Whether these slips may be mended when nothing is known of the record, and little of the field."""
     return all(
-        (slip.doubt is None or (slip.doubt is Doubt.LOOKALIKE and has_typos))
+        (slip.doubt is None or (slip.doubt is Doubt.LOOKALIKE and mends_lookalikes))
         and (slip.kind is not Kind.INITIAL or centre_count >= STRONG_COUNT)
         for slip in slips
     )
@@ -48,14 +53,17 @@ def is_plain(slips: Slips, centre_count: float, has_typos: bool) -> bool:
 class Doubts:
     """What one field says of its doubtful links. `support` is what the other fields say of each."""
 
-    def __init__(self, field: str, spellings: Spellings, links: Links, as_slip: Floats, support: Floats) -> None:
+    def __init__(self, spellings: Spellings, links: Links, as_slip: Floats, support: Floats) -> None:
         self._spellings, self._links, self._support = spellings, links, support
-        self._holds_people = PEOPLE_FIELDS.issuperset(words(field))
         self._believed = np.flatnonzero(as_slip > 0.5).tolist()
         slips = [slip for link in self._believed for slip in links.slips[link]]
         self._kinds = Counter(slip.kind.index for slip in slips)
         typos = [slip.doubt for slip in slips if slip.kind.is_typo]
-        self.has_typos = typos.count(None) >= max(HABIT, typos.count(Doubt.LOOKALIKE) / LOOKALIKES_PER_TYPO)
+        has_typos = typos.count(None) >= max(HABIT, typos.count(Doubt.LOOKALIKE) / LOOKALIKES_PER_TYPO)
+        is_rare = spellings.totals <= RARE
+        is_rare[links.spellings[self._believed]] = False
+        self.mends_lookalikes = has_typos or (int(is_rare.sum()) < HABIT and not self._holds_people)
+        """A typo that looks like a word is mended where plainer ones show, or where right values are never rare."""
 
     def allow(self, link: int) -> bool:
         """Whether a link whose odds are good may be followed without asking."""
@@ -65,7 +73,7 @@ class Doubts:
         if (links.has_initial[link] and support < DISSENT) or self._tells_apart(ours, theirs):
             return False
         open_ = tuple(slip for slip in links.slips[link] if not self._is_settled(slip.doubt, ours, is_vouched))
-        return is_plain(open_, self._spellings.sizes[centre], self.has_typos)
+        return is_plain(open_, self._spellings.sizes[centre], self.mends_lookalikes)
 
     def _is_settled(self, doubt: Doubt | None, ours: Reading, is_vouched: bool) -> bool:
         if doubt is Doubt.ORDER:
@@ -88,6 +96,11 @@ class Doubts:
             (ours.region and not theirs.region and theirs.core in self._in_several_regions)
             or (ours.title and not theirs.title and theirs.core in self._couples)
         )
+
+    @cached_property
+    def _holds_people(self) -> bool:
+        named = sum(len(one.core) > 1 and one.core[0] in GIVEN_NAMES for one in self._spellings.readings)
+        return named >= PEOPLE_SHARE * len(self._spellings.readings)
 
     @cached_property
     def _end_words(self) -> tuple[set[str], set[str]]:

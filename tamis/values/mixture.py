@@ -135,15 +135,17 @@ def _refit(
     seen = np.bincount(links.kinds, times[links.owners], len(KINDS)) + trust * prior.rates
     rates = np.where(RISKY, seen / (occasions + trust), 1)
 
-    has_typos = links.typos > 0
-    typos_seen = times[has_typos].sum() + trust * prior.typo_rate
+    mends_lookalikes = links.typos > 0
+    typos_seen = times[mends_lookalikes].sum() + trust * prior.typo_rate
     shares = np.bincount(links.kinds, chances[links.owners], len(KINDS)) + KIND_TRUST * prior.rates / prior.typo_rate
     rates[TYPOS] = shares[TYPOS] / shares[TYPOS].sum() * typos_seen / (occasions + trust)
     typos = (chances * links.typos).sum()
-    further = (typos - chances[has_typos].sum() + FURTHER_TRUST * prior.further) / (typos + FURTHER_TRUST)
+    further = (typos - chances[mends_lookalikes].sum() + FURTHER_TRUST * prior.further) / (typos + FURTHER_TRUST)
 
     own = np.where(
         TYPOS[links.kinds], chances[links.owners] / shares[links.kinds], times[links.owners] / seen[links.kinds]
     )
-    without_own = np.exp(links.over_slips(np.log1p(-own) * RISKY[links.kinds])) * (1 - has_typos * times / typos_seen)
+    without_own = np.exp(links.over_slips(np.log1p(-own) * RISKY[links.kinds])) * (
+        1 - mends_lookalikes * times / typos_seen
+    )
     return Story(rates, float(further)), without_own

@@ -94,7 +94,9 @@ def _reduce_field(
 
     seen_once = int((spellings.totals == 1).sum()) + lost
     least_count = 2 + seen_once // NEW_VALUES_PER_COUNT
-    novelty = Novelty(judge.mixture.right_values, judge.mixture.share_seen_once, least_count, judge.doubts.has_typos)
+    novelty = Novelty(
+        judge.mixture.right_values, judge.mixture.share_seen_once, least_count, judge.doubts.mends_lookalikes
+    )
 
     # A spelling that is not listed is taken for unseen, so all that a centre could draw have to be.
     near = np.flatnonzero(spellings.greatest_neighbour >= least_count)

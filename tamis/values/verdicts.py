@@ -48,7 +48,7 @@ class Judge:
         # Where a known value sets a spelling's count aside, the count still leaves some doubt.
         doubt = np.log(np.maximum(spellings.totals / spellings.to_explain, 1))[self.links.spellings]
         self.mixture = Mixture(spellings, self.links, support - doubt)
-        self.doubts = Doubts(name, spellings, self.links, self.mixture.as_slip, mean)
+        self.doubts = Doubts(spellings, self.links, self.mixture.as_slip, mean)
         self._chances = self._with_suspects(mean)
         self._centres = [spellings.values[centre] for centre in self.links.centres.tolist()]
 

@@ -160,19 +160,33 @@ def test_what_may_be_meant_is_asked_about_even_in_a_field_full_of_typos(rare, co
         ("सरलता", "सलरता"),
     ],
 )
-def test_a_typo_that_looks_like_a_word_is_mended_only_in_a_field_that_has_plain_ones(rare, common):
-    fields = column({common: 1_000, "Something Else": 10, rare: 1})
+def test_among_rare_values_a_typo_that_looks_like_a_word_is_mended_only_if_there_are_plain_ones(rare, common):
+    counts = {common: 1_000} | dict.fromkeys(towns(5), 1)
+    fields = column(counts | {rare: 1})
     model = learn(fields)
     assert corrections(model, fields) == {}
     assert [question.value for question in model.questions] == [rare]
-    assert corrections(learn(column({common: 1_000})), fields) == {}
+    assert corrections(learn(column(counts)), fields) == {}
     assert clean(WITH_TYPOS | {common: 1_000, rare: 1}) == TYPOS | {rare: common}
     assert corrections(learn(column(WITH_TYPOS | {common: 1_000})), fields) == {rare: common}
 
 
+@pytest.mark.parametrize("typo", ["Lonon", "Kondon", "Lonton"])
+def test_where_every_right_value_recurs_a_typo_that_looks_like_a_word_is_mended(typo):
+    counts = dict.fromkeys(["London", *towns(5)], 300)
+    assert clean(counts | {typo: 1}) == {typo: "London"}
+    assert corrections(learn(column(counts)), column({typo: 1})) == {typo: "London"}
+
+
+def test_a_person_who_is_seen_once_is_no_typo_of_a_regular():
+    assert clean({"Laura Hernandez": 300, "Peter Lind": 200, "Laura Fernandez": 1}) == {}
+
+
 def test_a_typo_that_looks_like_a_word_is_mended_where_another_field_agrees():
     rows = [(town, f"N{code}") for code, town in enumerate(["Boston", *towns(30)]) for _ in range(100)]
-    fields = pl.DataFrame([*rows, ("Bolton", "N0")], ["city", "postcode"], orient="row")
+    fields = pl.DataFrame(
+        [*rows, *((town, None) for town in towns(5, 1)), ("Bolton", "N0")], ["city", "postcode"], orient="row"
+    )
     assert corrections(learn(fields), fields) == {"Bolton": "Boston"}
 
 
@@ -184,7 +198,7 @@ def test_a_plain_typo_that_recurs_is_asked_about():
 
 
 def test_words_are_put_in_order_in_a_field_of_people_or_one_with_the_habit():
-    fields = column({"Ana Maria Berg": 25, "Berg Ana Maria": 1}, "Customer name")
+    fields = column({"Ana Maria Berg": 25, "Berg Ana Maria": 1})
     assert corrections(learn(fields), fields) == {"Berg Ana Maria": "Ana Maria Berg"}
     turned = {f"{last} {first}": f"{first} {last}" for first, last in zip(towns(5), towns(5, 1), strict=True)}
     assert clean(dict.fromkeys(turned.values(), 25) | dict.fromkeys(turned, 1)) == turned
