@@ -67,7 +67,7 @@ class Shard:
         self._take_models(inbox.parts, effects)
         is_quiet = now - self._last_input >= self._config.epoch.quiet_seconds
         has_begun = not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet)
-        self._sweeps.learn()
+        self._sweeps.learn(len(inbox.records))
         if has_input or has_begun or self._is_busy:
             effects.counts["rescans", ""] = int(has_begun)
             self._work(inbox, is_quiet, effects)

@@ -22,6 +22,8 @@ _SLICE, _QUIET_SLICE = 125, 500  # Records in one step. New records wait for no 
 _AT_ONCE = 5_000
 """A quiet stream with so few records does them in one step. That takes no longer than learning does, and entities
 that are formed all together come out as in a run over files, where slices can leave a few as they were."""
+_RECORDS_A_STEP = 500  # So many new records take about as long as a step of learning.
+_OUTGROWN = 4  # A rescan begins anew once there are this many times the records that it began with.
 _FIRST_SIZE = 100  # Under load, fewer changes than this are not worth a sweep.
 _QUIET_SHARE = 0.02  # When quiet, changes to this share of the records are worth a sweep at once.
 _DECISIONS = 20  # So many decisions are worth a rescan under load.
@@ -75,7 +77,9 @@ class Sweeps:
 
     def begin_if_due(self, now: float, is_quiet: bool) -> bool:
         """Returns whether a rescan began. The ledger must be settled and journalled, as its rows may be renumbered."""
-        if self.remaining or self._progress.learning:
+        # A backlog leaves a sweep little time. It must not keep a model that the records have long outgrown.
+        is_outgrown = len(self._ledger) >= _OUTGROWN * max(self._progress.size, _FIRST_SIZE)
+        if self._progress.learning or (self.remaining and not is_outgrown):
             return False
         rescan = self._is_rescan_due(now, is_quiet)
         if not rescan and not self._is_sweep_due(now, is_quiet):
@@ -96,13 +100,17 @@ class Sweeps:
         self._line_up()
         return rescan
 
-    def learn(self) -> None:
-        """Do one step of a rescan's learning. The records that arrive meanwhile are rescanned too."""
+    def learn(self, waiting: int) -> None:
+        """Do some of a rescan's learning: the more records are waiting, the less they notice another step.
+
+        The records that arrive meanwhile are rescanned too.
+        """
         if not self._progress.learning:
             return
         self._learning = self._learning or self._ledger.engine.learning()
         try:
-            next(self._learning)
+            for _ in range(1 + waiting // _RECORDS_A_STEP):
+                next(self._learning)
         except StopIteration:
             self._learning, self._progress.learning = None, False
             self._line_up()

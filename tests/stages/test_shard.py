@@ -199,6 +199,18 @@ def test_a_rescan_goes_in_slices_lets_new_records_through_and_resumes_after_a_re
     assert_revisions_are_gapless(driver)
 
 
+def test_a_shard_that_is_always_behind_still_learns_as_it_grows():
+    driver, records = Driver(DEDUP), people(24_000, duplicates=0.1)
+    shard = driver.shards[0]
+    for n, record in enumerate(records):
+        driver.publish(record, str(n))
+    while driver.mappers[0].has_work:
+        driver.step(driver.mappers[0], limit=3_000)
+        driver.step(shard)
+    assert shard.stage.gauges()["rescan_remaining"] > 0
+    assert shard.stage.ledger.engine.model.records >= len(records) / 2
+
+
 def test_a_quiet_stream_ends_with_the_entities_of_a_run_over_the_same_records():
     records = people(700)
     driver, ledger = Driver(DEDUP), Ledger(DEDUP)
