@@ -19,6 +19,8 @@ Result = TypeVar("Result")
 Steps = Generator[None, None, Result]
 """Long work that yields wherever other work may come in between, and returns its result."""
 
+_WORTH_A_THREAD = 100_000
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. Kernels release the GIL, so threads run them side by side."""
@@ -40,10 +42,11 @@ class Growing:
     def __len__(self) -> int:
         return len(self.values)
 
-    def extend(self, more: Array) -> None:
+    def extend(self, more: Array, share: float = 1.0) -> None:
+        """Where `more` is known to be about this share of what is to come, room is made for all of it at once."""
         used, needed = len(self.values), len(self.values) + len(more)
         if needed > len(self._room):
-            self._room = np.empty(max(needed, 4 * used), self._room.dtype)
+            self._room = np.empty(max(used + int(1.25 * len(more) / share), 4 * used), self._room.dtype)
             self._room[:used] = self.values
         self._room[used:needed] = more
         self.values = self._room[:needed]
@@ -60,6 +63,14 @@ def in_slices(work: Callable[[slice], Result], count: int, step: int) -> Iterato
         return
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
         yield from pool.map(work, slices)
+
+
+def sort_on_two_cores(values: Array) -> None:
+    """Sort in place. Parting the lower half from the upper costs little beside sorting them."""
+    step = max((len(values) + 1) // 2, _WORTH_A_THREAD)
+    if step < len(values):
+        values.partition(step)
+    list(in_slices(lambda half: values[half].sort(), len(values), step))
 
 
 def finished(steps: Steps[Result]) -> Result:

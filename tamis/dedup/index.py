@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Growing, Ints, in_slices, kernel
+from tamis.arrays import Array, Growing, Ints, in_slices, kernel, sort_on_two_cores
 from tamis.dedup.corpus import Text
 from tamis.dedup.keys import MOST_KEYS, Filing, Plan, file_rows
 from tamis.dedup.reading import GRAM_BITS, Guide, blank_sheet
@@ -67,7 +67,7 @@ class Index:
         start = len(self._postings)
         for filing in in_slices(lambda part: self._file(text, rows[part], partitions), len(rows), _ROWS_AT_ONCE):
             self._count(filing, 1)
-            self._postings.extend(filing.postings)
+            self._postings.extend(filing.postings, share=min(1, _ROWS_AT_ONCE / len(rows)))
         self._close_run(start)
         self.live += len(rows)
         if self.live > 1.05 * self._weighed_at:
@@ -99,7 +99,7 @@ class Index:
             first_bucket, _, start = self._bounds.pop()
             self._buckets.truncate(first_bucket)
         run = self._postings.values[start:]
-        run.sort()
+        sort_on_two_cores(run)
         bits = (len(run) // 16).bit_length()
         self._bounds.append((len(self._buckets), 31 - bits, start))
         self._buckets.extend(np.append(start + run.searchsorted(np.arange(1 << bits) << (63 - bits)), end))

@@ -72,8 +72,8 @@ def about_records(config: Config, tally: Tally) -> Iterator[str]:
 def about_decisions(
     config: Config, ledger: Ledger | None, decisions: Sequence[Decision], columns: Sequence[str]
 ) -> Iterator[str]:
-    if ledger is not None:
-        yield from _about_pairs(ledger, [decision for decision in decisions if decision.kind == "duplicate"])
+    if ledger is not None and (pairs := [decision for decision in decisions if decision.kind == "duplicate"]):
+        yield from _about_pairs(ledger, pairs)
     stages: dict[str, StageName] = {"duplicate": "dedup", "value": "values"}
     if idle := sum(not config.runs(stages[decision.kind]) for decision in decisions):
         yield f"{idle:,} of the decisions are for a stage that did not run. Add it to --stages to follow them."
