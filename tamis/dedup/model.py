@@ -72,7 +72,7 @@ class DedupModel:
                 replace(field, bookkeeping=field.bookkeeping or field.name in set_aside) for field in profile
             )
         yield
-        store.prepare(profile)
+        store.refresh(profile)
         sample = yield from draw(store, answered, answers)
         if (reviewed := mark_bookkeeping(profile, sample, settings)) != profile:
             store.prepare(profile := reviewed)

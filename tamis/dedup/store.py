@@ -16,6 +16,7 @@ from tamis.dedup.settings import DedupSettings
 
 SLICE = 8192
 """Pairs that one thread compares at a time."""
+_QUICKLY_INDEXED = 20_000
 
 
 class Store:
@@ -68,6 +69,12 @@ class Store:
             guide = guide_for(profile, self.corpus, self.settings)
             self._index = Index(guide, grouping_passes(profile, self.live), self.live)
         self.index.extend(self.corpus.text, self.alive, self._partitions.values)
+
+    def refresh(self, profile: Profile) -> None:
+        """Prepare from nothing, where that is cheap. An index that grew keeps the passes and weights of its youth."""
+        if self.live <= _QUICKLY_INDEXED:
+            self._index = None
+        self.prepare(profile)
 
     def search(self, rows: Ints, effort: Effort) -> tuple[Ints, Ints, int]:
         scope = self.scope

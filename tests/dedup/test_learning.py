@@ -27,6 +27,15 @@ def test_duplicates_are_found_among_households(customers):
     assert recall >= 0.95
 
 
+def test_a_table_that_grew_in_batches_teaches_exactly_what_it_does_whole(customers):
+    fields, _ = customers
+    grown = Deduplicator(DedupSettings())
+    for batch in fields.iter_slices(100):
+        grown.add(batch)
+        grown.resolve()
+    assert grown.learn().to_json() == resolved(fields).model.to_json()
+
+
 def test_a_table_without_duplicates_has_next_to_none():
     fields = generate.records(len(ROWS), duplicates=0, seed=2).drop("id", "entity")
     assert len(set(entities(resolved(fields), ROWS))) >= 0.999 * len(ROWS)
