@@ -20,6 +20,14 @@ def customers():
     return table.drop("id", "entity"), table["entity"].to_list()
 
 
+def grown(fields):
+    engine = Deduplicator(DedupSettings())
+    for batch in fields.iter_slices(100):
+        engine.add(batch)
+        engine.resolve()
+    return engine
+
+
 def test_duplicates_are_found_among_households(customers):
     fields, truth = customers
     precision, recall = precision_and_recall(truth, entities(resolved(fields), ROWS))
@@ -29,11 +37,7 @@ def test_duplicates_are_found_among_households(customers):
 
 def test_a_table_that_grew_in_batches_teaches_exactly_what_it_does_whole(customers):
     fields, _ = customers
-    grown = Deduplicator(DedupSettings())
-    for batch in fields.iter_slices(100):
-        grown.add(batch)
-        grown.resolve()
-    assert grown.learn().to_json() == resolved(fields).model.to_json()
+    assert grown(fields).learn().to_json() == resolved(fields).model.to_json()
 
 
 def test_a_table_without_duplicates_has_next_to_none():
@@ -157,10 +161,7 @@ def test_records_come_and_go_while_the_next_model_is_learned(monkeypatch):
 
 def test_a_stream_in_small_batches_comes_to_the_quality_of_the_file(customers):
     fields, truth = customers
-    engine = Deduplicator(DedupSettings())
-    for batch in fields.iter_slices(100):
-        engine.add(batch)
-        engine.resolve()
+    engine = grown(fields)
     engine.learn()
     for rows in np.array_split(np.array(ROWS), 6):
         engine.revisit(rows)
