@@ -6,6 +6,8 @@ import tempfile
 
 import pytest
 
+from tests.desk import Desk
+
 
 def pytest_sessionstart(session):
     """Compile the kernels once, before the processes that run the tests would each do so."""
@@ -31,3 +33,10 @@ def stream(broker, tmp_path):
 
     with Stream(broker, tmp_path) as stream:
         yield stream
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TAMIS_TRACEBACK", "1")
+    return Desk(capsys)

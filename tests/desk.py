@@ -1,3 +1,5 @@
+"""The command, run as a user would run it."""
+
 import csv
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,7 +8,7 @@ import pytest
 
 from tamis.cli import main
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "customers.csv"
+EXAMPLE = Path(__file__).parents[1] / "examples" / "customers.csv"
 
 
 @dataclass
@@ -56,10 +58,3 @@ class Desk:
     @staticmethod
     def contents(folder):
         return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
-
-
-@pytest.fixture
-def desk(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TAMIS_TRACEBACK", "1")
-    return Desk(capsys)
