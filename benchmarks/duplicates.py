@@ -12,7 +12,9 @@ from benchmarks import splink_peer
 from benchmarks.accuracy import scores_of_file
 from benchmarks.harness import ROOT, TAMIS, Row, measure_command, measure_function
 from tamis import generate
-from tamis.dedup import Deduplicator, DedupSettings
+from tamis.config import Config
+from tamis.ledger import Ledger
+from tamis.store import Records
 
 ROWS = 1_000_000
 ARRIVALS, SPLINK_ARRIVALS = 500, 30
@@ -52,16 +54,17 @@ def run(scale: float, folder: Path) -> Iterator[Row]:
 
 def arrivals(stored: str, arriving: str) -> dict[str, float]:
     """Checking finds and scores the matches, as Splink does. Adding also stores the record and settles its entity."""
-    engine = Deduplicator(DedupSettings())
-    engine.add(pl.read_csv(stored, infer_schema=False).drop("id"))
-    engine.resolve()
+    ledger, table = Ledger(Config(stages=("dedup",))), pl.read_csv(stored, infer_schema=False)
+    ledger.upsert(Records(table, table["id"]))
+    ledger.settle()
+    ledger.find([])  # The first look-up indexes the keys.
     checking, adding = [], []
-    for record in pl.read_csv(arriving, infer_schema=False).drop("id").iter_slices(1):
+    for record in pl.read_csv(arriving, infer_schema=False).iter_slices(1):
         start = time.perf_counter()
-        engine.check(record)
+        ledger.check(record, None, None)
         checked = time.perf_counter()
-        engine.add(record)
-        engine.resolve()
+        ledger.upsert(Records(record, record["id"]))
+        ledger.settle()
         checking.append(checked - start)
         adding.append(time.perf_counter() - checked)
     return {"median ms to check": 1000 * statistics.median(checking), "to add": 1000 * statistics.median(adding)}

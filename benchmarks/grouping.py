@@ -15,7 +15,9 @@ from scipy.cluster.hierarchy import DisjointSet
 from benchmarks.accuracy import pair_scores
 from benchmarks.harness import Row, measure_function, timed
 from tamis import generate
-from tamis.dedup import Deduplicator, DedupSettings
+from tamis.config import Config
+from tamis.ledger import Ledger
+from tamis.store import Records
 from tamis.text.normalise import words
 
 SIZES = ((5_000, 45), (10_000, 110), (15_000, 165))
@@ -44,10 +46,10 @@ def with_tamis(rows: int, duplicates: int) -> dict[str, float]:
 
 
 def entities_of(table: pl.DataFrame) -> pl.Series:
-    engine = Deduplicator(DedupSettings())
-    rows = engine.add(table.drop("id", "entity"))
-    engine.resolve()
-    return engine.standings(rows)["entity"]
+    ledger = Ledger(Config(stages=("dedup",)))
+    rows = ledger.upsert(Records(table.drop("entity"), table["id"])).rows
+    ledger.settle()
+    return ledger.result_table(rows)["entity"]
 
 
 def with_baseline(name: str, rows: int, duplicates: int) -> dict[str, float]:

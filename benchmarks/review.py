@@ -13,9 +13,9 @@ from aiohttp.test_utils import TestClient, TestServer
 from benchmarks.harness import Row, measure_function, timed
 from tamis import generate
 from tamis.config import Config
-from tamis.files.report import write_report
-from tamis.files.review import FolderBackend
-from tamis.files.run import Job, preview
+from tamis.files.report.page import write_report
+from tamis.files.review.backend import FolderBackend
+from tamis.files.run import Request, preview
 from tamis.files.run import run as clean
 from tamis.web.app import add_routes
 
@@ -39,7 +39,7 @@ def answering(pairs: int, folder: str) -> dict[str, float]:
     source, out = Path(folder, "pairs.csv"), Path(folder, f"out-{pairs}")
     pl.concat([people, people.with_columns(email=None)]).write_csv(source)
     doubting = {"merge_at": 1, "review_at": 0.3, "fields": {name: {"weight": 0.35} for name in people.columns}}
-    clean(Job(Config.model_validate({"stages": ["dedup"], "dedup": doubting}), [source]), out)
+    clean(Request(Config.model_validate({"stages": ["dedup"], "dedup": doubting}), [source]), out)
     backend = FolderBackend(out)
     backlog = len(backend.priorities)
     with timed():
@@ -66,7 +66,7 @@ async def _answer(backend: FolderBackend) -> list[float]:
 def reporting(rows: int, folder: str) -> dict[str, float]:
     source, report = Path(folder, "records.csv"), Path(folder, "report.html")
     generate.records(rows).drop("entity").write_csv(source)
-    outcome = preview(Job(Config(), [source]))
+    outcome = preview(Request(Config(), [source]))
     with timed():
         write_report(report, outcome)
     return {"kB": round(report.stat().st_size / 1000)}

@@ -14,11 +14,14 @@ import polars as pl
 from benchmarks.accuracy import pair_scores
 from benchmarks.harness import Row, measure_function, timed
 from tamis.config import Config
+from tamis.epochs import Learner
 from tamis.files.state import JournalFile
 from tamis.generate import records
-from tamis.stages import Driver, Learner, Ledger, Records, Seed, Shard
+from tamis.ledger import Ledger
+from tamis.stages import Driver, Seed, Shard
 from tamis.stages.driver import Task
 from tamis.stages.protocol import Topic
+from tamis.store import Records
 
 BATCH = 1_000
 SMALL_BATCH = 10

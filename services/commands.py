@@ -1,6 +1,7 @@
 """The commands for Kafka. They reach `tamis` through an entry point, and import what they need when they run."""
 
 import signal
+import sys
 import tempfile
 from collections.abc import Coroutine
 from contextlib import ExitStack, suppress
@@ -75,6 +76,8 @@ def serve_command(
     clusters: options.Clusters = None,
 ) -> None:
     """Clean a stream: create the pipeline's topics and run its services until stopped."""
+    if sys.platform == "win32":
+        raise TamisError("tamis serve needs POSIX signals, so on Windows it runs only in WSL or in the Docker image.")
     shared = {"stages": stages, "id": id, "source": source, "point": point, "clusters": clusters}
     found = _pipeline(config, broker, pipeline, partitions, one_per_source=one_per_source, **shared)
 
@@ -146,6 +149,8 @@ def seed_command(
     """Start a new pipeline from a file run's records, entities and decisions. Give it that run's options."""
     from .tools.seed import seed
 
+    if sys.platform == "win32":
+        raise TamisError("tamis serve needs POSIX signals, so on Windows it runs only in WSL or in the Docker image.")
     shared = {"stages": stages, "id": id, "source": source, "point": point, "clusters": clusters}
     found = _pipeline(config, broker, pipeline, partitions, one_per_source=one_per_source, **shared)
     entries = _run(seed(found, state))

@@ -26,18 +26,18 @@ from tamis.config import Config, StageName, load
 from tamis.config.loading import overlaid
 from tamis.dedup import Calibration
 from tamis.files import inquiry
-from tamis.files.answers import answers
-from tamis.files.cleaning import clean_again, clean_inputs
-from tamis.files.frames import Frames
-from tamis.files.intake import Intake
-from tamis.files.learned import learned_settings
+from tamis.files.inputs.answers import answers
+from tamis.files.inputs.frames import Frames
+from tamis.files.inputs.intake import Intake
 from tamis.files.outcome import Outcome
-from tamis.files.overruling import overrules
+from tamis.files.outputs.learned import learned_settings
+from tamis.files.outputs.tables import Table
+from tamis.files.passes.cleaning import clean_again, clean_inputs
 from tamis.files.run import stored_config
 from tamis.files.session import Past, Session, opened
-from tamis.files.tables import Table
-from tamis.files.warnings import warnings
-from tamis.stages import Decision
+from tamis.files.warnings.results import warnings
+from tamis.records.decisions import Decision
+from tamis.records.overruling import overrules
 
 Frame = TypeVar("Frame")
 Settings = str | PathLike[str] | Mapping[str, Any]

@@ -1,4 +1,4 @@
-"""Array types, and the decorator that compiles the engines' inner loops."""
+"""Array types, an array that grows, and work on slices of one."""
 
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +6,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
@@ -14,22 +13,11 @@ Bools = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 Steps = Generator[None, None, Result]
 """Long work that yields wherever other work may come in between, and returns its result."""
 
 _WORTH_A_THREAD = 100_000
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first use and keep the result on disk. Kernels release the GIL, so threads run them side by side."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def inner(function: Function) -> Function:
-    """A step of a kernel. It may not allocate, which spares every call the counting of references to its arrays."""
-    return register_jitable(_nrt=False, error_model="numpy")(function)
 
 
 class Growing:

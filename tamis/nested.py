@@ -16,6 +16,8 @@ import polars as pl
 
 from tamis.errors import TamisError
 
+Json = dict[str, Any]
+
 MAX_DEPTH = 64
 MAX_FIELDS = 5_000
 MAX_FIELD_LENGTH = 1_000_000

@@ -10,7 +10,8 @@ from typing import Any
 
 from tamis import nested
 from tamis.errors import TamisError
-from tamis.stages.protocol import Decoded, Json, UnreadableError
+from tamis.nested import Json
+from tamis.stages.protocol import Decoded, UnreadableError
 
 from .logical import from_connect
 

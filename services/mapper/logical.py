@@ -11,8 +11,8 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from tamis.nested import Number
-from tamis.stages.protocol import Json, UnreadableError
+from tamis.nested import Json, Number
+from tamis.stages.protocol import UnreadableError
 
 _DATES = ("io.debezium.time.Date", "org.apache.kafka.connect.data.Date")
 _TICKS_A_SECOND = {

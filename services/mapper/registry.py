@@ -13,7 +13,8 @@ import orjson
 
 from tamis.config.kafka import RegistrySettings
 from tamis.errors import TamisError
-from tamis.stages.protocol import Json, UnreadableError
+from tamis.nested import Json
+from tamis.stages.protocol import UnreadableError
 
 from .avro import avro_reader
 

@@ -8,8 +8,8 @@ from aiohttp import web
 
 from tamis.web.app import add_routes
 
+from ..runtime.http.shards import Shards
 from ..runtime.pipeline import Pipeline
-from ..runtime.shards import Shards
 from .backend import StreamBackend
 from .following import Follower
 

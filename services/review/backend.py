@@ -9,13 +9,15 @@ import orjson
 from aiokafka.errors import KafkaError
 
 from tamis.errors import TamisError
-from tamis.stages import Decision, route
-from tamis.stages.protocol import Json, Topic
+from tamis.ledger import route
+from tamis.nested import Json
+from tamis.records.decisions import Decision
+from tamis.stages.protocol import Topic
 from tamis.web.backend import UnavailableError
 
+from ..runtime.http.shards import Shards
+from ..runtime.kafka.producing import BatchProducer, Outgoing
 from ..runtime.pipeline import Pipeline
-from ..runtime.shards import Shards
-from ..runtime.writing import Outgoing, Writer
 from .following import Follower
 
 _WRITE_SECONDS = 10
@@ -53,7 +55,7 @@ class StreamBackend:
         messages = [Outgoing(topic, 0, None, orjson.dumps(decision.to_json())) for decision in decisions]
         try:
             # People decide seldom enough for a writer each time, which leaves none to mend after a failure.
-            async with asyncio.timeout(_WRITE_SECONDS), Writer(self._pipeline.connection) as writer:
+            async with asyncio.timeout(_WRITE_SECONDS), BatchProducer(self._pipeline.connection) as writer:
                 await writer.write(messages)
         except (KafkaError, TimeoutError) as error:
             raise UnavailableError(f"Kafka did not confirm it ({type(error).__name__}). Answer again.") from error

@@ -8,8 +8,8 @@ from aiokafka import ConsumerRecord, TopicPartition
 
 from tamis.stages.protocol import Topic
 
+from ..runtime.kafka.consuming import PartitionReader
 from ..runtime.pipeline import Pipeline
-from ..runtime.reading import Reader
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Follower:
     async def _follow(self) -> None:
         topics = (self._reviews_topic, self._pipeline.topic(Topic.DEAD_LETTER))
         partitions = [TopicPartition(name, n) for name in topics for n in range(self._pipeline.partitions(name))]
-        async with Reader(self._pipeline.connection) as reader:
+        async with PartitionReader(self._pipeline.connection) as reader:
             reader.assign(dict.fromkeys(partitions))
             ends = await reader.ends()
             while True:

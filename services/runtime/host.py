@@ -14,9 +14,9 @@ from faust.app.base import BootStrategy
 from tamis.stages.protocol import Effects
 
 from .job import Job
-from .member import Member, topics_of
+from .loop.member import Member, topics_of
+from .loop.task import Agent, Step
 from .pipeline import Pipeline
-from .task import Agent, Step
 
 
 class _AgentsOnly(BootStrategy):

@@ -7,7 +7,7 @@ from functools import cached_property
 from tamis.config import Config
 from tamis.stages.protocol import Topic
 
-from .connection import Connection, connection
+from .kafka.connection import Connection, connection
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from tamis.errors import TamisError
 from tamis.web.access import configured_token, guard
 
 from .host import Host
+from .http.server import add_probes, add_queries, bind
+from .http.shards import Shards
 from .job import Job
-from .layout import check_layout
+from .kafka.layout import check_layout
+from .kafka.topics import prepare
+from .loop.sidecar import Sidecar
 from .pipeline import Pipeline
-from .server import add_probes, add_queries, bind
-from .shards import Shards
-from .sidecar import Sidecar
-from .topics import prepare
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import orjson
 
 from tamis.errors import TamisError
-from tamis.files.intake import as_spelled
 from tamis.formats import Chunk, Reader
+from tamis.records.identity import as_spelled
 
-from ..runtime.connection import administering
+from ..runtime.kafka.connection import administering
+from ..runtime.kafka.producing import BatchProducer, Outgoing, partition_of
+from ..runtime.kafka.topics import create_input
 from ..runtime.pipeline import Pipeline
-from ..runtime.topics import create_input
-from ..runtime.writing import Outgoing, Writer, partition_of
 
 _FRAMING_BYTES = 200
 
@@ -26,7 +26,7 @@ async def publish(pipeline: Pipeline, reader: Reader, topic: str) -> tuple[int, 
         facts = create_input(admin, pipeline, topic)
     limit = int(facts.settings["max.message.bytes"]) - _FRAMING_BYTES
     sent = left = 0
-    async with Writer(pipeline.connection) as writer:
+    async with BatchProducer(pipeline.connection) as writer:
         for chunk in reader:
             refused = [(row.line, row.cause) for row in chunk.rejected]
             messages = []

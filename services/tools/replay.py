@@ -7,13 +7,13 @@ from aiokafka import ConsumerRecord, TopicPartition
 
 from tamis.stages.protocol import Topic
 
-from ..runtime.changelog import Changelog
-from ..runtime.connection import administering
-from ..runtime.dead_letters import OMITTED, PREFIX
+from ..runtime.kafka.connection import administering
+from ..runtime.kafka.consuming import PartitionReader
+from ..runtime.kafka.dead_letters import OMITTED, PREFIX
+from ..runtime.kafka.producing import BatchProducer, Outgoing
+from ..runtime.kafka.topics import existing
+from ..runtime.loop.changelog import Changelog
 from ..runtime.pipeline import Pipeline
-from ..runtime.reading import Reader
-from ..runtime.topics import existing
-from ..runtime.writing import Outgoing, Writer
 
 
 class Letter(NamedTuple):
@@ -30,7 +30,10 @@ async def replay(pipeline: Pipeline) -> Counter[str]:
     with administering(pipeline.connection) as admin:
         needed = [topic, pipeline.positions, pipeline.topic(Topic.DECISIONS), *pipeline.inputs]
         pipeline = Pipeline(pipeline.config, existing(admin, needed))
-    async with Writer(pipeline.connection, pipeline.named("replay")) as writer, Reader(pipeline.connection) as reader:
+    async with (
+        BatchProducer(pipeline.connection, pipeline.named("replay")) as writer,
+        PartitionReader(pipeline.connection) as reader,
+    ):
         for partition in (TopicPartition(topic, number) for number in range(pipeline.partitions(topic))):
             positions = Changelog(pipeline, partition)
             start = await positions.read(reader, None, await positions.claim(writer))
@@ -61,7 +64,7 @@ def _replayable(
 
 
 async def _latest_offsets(
-    pipeline: Pipeline, reader: Reader, dead: TopicPartition, span: tuple[int, int]
+    pipeline: Pipeline, reader: PartitionReader, dead: TopicPartition, span: tuple[int, int]
 ) -> dict[tuple[str, bytes], int]:
     """The last input offset of each dead record's key. An old message replayed after a newer one would undo it."""
     latest: dict[tuple[str, bytes], int] = {}

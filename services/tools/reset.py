@@ -9,12 +9,12 @@ from kafka.admin import KafkaAdminClient
 from tamis.errors import TamisError
 from tamis.stages.protocol import Topic
 
-from ..runtime.connection import administering
-from ..runtime.layout import OUTPUTS
+from ..runtime.kafka.connection import administering
+from ..runtime.kafka.consuming import PartitionReader
+from ..runtime.kafka.layout import OUTPUTS
+from ..runtime.kafka.producing import BatchProducer, Outgoing
+from ..runtime.kafka.topics import describe
 from ..runtime.pipeline import Pipeline
-from ..runtime.reading import Reader
-from ..runtime.topics import describe
-from ..runtime.writing import Outgoing, Writer
 
 _STAGES = ("mapper", "router", "reducer", "dedup")
 _GONE_SECONDS = 60
@@ -47,16 +47,16 @@ def refuse_if_running(admin: KafkaAdminClient, pipeline: Pipeline, command: str)
 
 async def _withdraw(pipeline: Pipeline, partition: TopicPartition) -> int:
     """Write a tombstone for every key that may be live. The topic stays, with its settings and its consumers."""
-    async with Reader(pipeline.connection, "read_uncommitted") as reader:
+    async with PartitionReader(pipeline.connection, "read_uncommitted") as reader:
         reader.assign({partition: None})
         ends = await reader.ends()  # A killed worker's open transaction must time out before this is reached.
     live: dict[bytes, bool] = {}
-    async with Reader(pipeline.connection) as reader:
+    async with PartitionReader(pipeline.connection) as reader:
         reader.assign({partition: None})
         async for records in reader.until(ends):
             live.update((record.key, record.value is not None) for record in records if record.key is not None)
     keys = [key for key, is_live in live.items() if is_live]
-    async with Writer(pipeline.connection) as writer:
+    async with BatchProducer(pipeline.connection) as writer:
         await writer.write(Outgoing(partition.topic, partition.partition, key, None) for key in keys)
     return len(keys)
 

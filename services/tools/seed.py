@@ -9,12 +9,12 @@ from tamis import stages
 from tamis.errors import TamisError
 from tamis.files.state import STATE_FILE, JournalFile
 
-from ..runtime.connection import administering
-from ..runtime.layout import check_layout, unfinished
+from ..runtime.kafka.connection import administering
+from ..runtime.kafka.consuming import PartitionReader
+from ..runtime.kafka.layout import check_layout, unfinished
+from ..runtime.kafka.producing import BatchProducer, Outgoing
+from ..runtime.kafka.topics import prepare
 from ..runtime.pipeline import Pipeline
-from ..runtime.reading import Reader
-from ..runtime.topics import prepare
-from ..runtime.writing import Outgoing, Writer
 from .reset import refuse_if_running
 
 _ENTRIES_A_WRITE = 20_000
@@ -33,7 +33,7 @@ async def seed(pipeline: Pipeline, folder: Path) -> int:
     journals[TopicPartition(pipeline.changelog("reducer"), 0)] = cut.reducer
     await check_layout(pipeline)
     await _refuse_if_used(pipeline, [*journals, TopicPartition(pipeline.positions, 0)])
-    async with unfinished(pipeline), Writer(pipeline.connection) as writer:
+    async with unfinished(pipeline), BatchProducer(pipeline.connection) as writer:
         for (topic, partition), journal in journals.items():
             messages = (Outgoing(topic, partition, key.encode(), value) for key, value in journal.items())
             while some := list(islice(messages, _ENTRIES_A_WRITE)):
@@ -42,7 +42,7 @@ async def seed(pipeline: Pipeline, folder: Path) -> int:
 
 
 async def _refuse_if_used(pipeline: Pipeline, partitions: list[TopicPartition]) -> None:
-    async with Reader(pipeline.connection, "read_uncommitted") as reader:
+    async with PartitionReader(pipeline.connection, "read_uncommitted") as reader:
         reader.assign(dict.fromkeys(partitions))
         if any((await reader.ends()).values()):
             raise TamisError(

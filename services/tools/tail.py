@@ -7,16 +7,16 @@ from typing import Any
 import orjson
 from aiokafka import ConsumerRecord, TopicPartition
 
-from ..runtime.connection import administering
+from ..runtime.kafka.connection import administering
+from ..runtime.kafka.consuming import PartitionReader
+from ..runtime.kafka.topics import existing
 from ..runtime.pipeline import Pipeline
-from ..runtime.reading import Reader
-from ..runtime.topics import existing
 
 
 async def tail(pipeline: Pipeline, topic: str, follow: bool) -> None:
     with administering(pipeline.connection) as admin:
         count = existing(admin, [topic])[topic].partitions
-    async with Reader(pipeline.connection) as reader:
+    async with PartitionReader(pipeline.connection) as reader:
         reader.assign({TopicPartition(topic, number): None for number in range(count)})
         async for records in reader.until(await reader.ends()):
             _print(records)

@@ -4,9 +4,9 @@ from tamis import nested
 from tamis.cli.printing import columns, counted
 from tamis.dedup import Calibration
 from tamis.files.outcome import Outcome
-from tamis.files.warnings import warnings
-from tamis.stages.protocol import Json
-from tamis.stages.records import identity_fields
+from tamis.files.warnings.results import warnings
+from tamis.nested import Json
+from tamis.records.identity import identity_fields
 
 
 def pair_account(pair: Json) -> list[str]:
@@ -70,7 +70,7 @@ def calibration_account(calibration: Calibration, wanted: float) -> list[str]:
 
 def profile_account(outcome: Outcome) -> list[str]:
     counts, config = outcome.counts, outcome.config
-    model = outcome.ledger.engine.model if outcome.ledger is not None else None
+    model = outcome.ledger.dedup_model if outcome.ledger is not None else None
     compared = {field.name: field for field in model.fields} if model else {}
     rows = [["field", "filled", "kind", "if equal", "if different", "corrections", "notes"]]
     for name, filled in outcome.filled.items():

@@ -35,8 +35,8 @@ def profile(
     """Print what a run would learn, and write nothing."""
     from tamis.cli.accounts import profile_account
     from tamis.cli.progress import progress
-    from tamis.files.learned import learned_toml
-    from tamis.files.run import Job, preview
+    from tamis.files.outputs.learned import learned_toml
+    from tamis.files.run import Request, preview
 
     settings = options.configured(
         config,
@@ -49,7 +49,7 @@ def profile(
         input={"format": input_format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet},
     )
     with progress() as tell:
-        outcome = preview(Job(settings, inputs), tell)
+        outcome = preview(Request(settings, inputs), tell)
     say(*([learned_toml(outcome)] if toml else profile_account(outcome)))
 
 
@@ -94,7 +94,7 @@ def calibrate(
     """
     from tamis.cli.accounts import calibration_account
     from tamis.cli.progress import progress
-    from tamis.files.answers import read_answers
+    from tamis.files.inputs.answers import read_answers
     from tamis.files.inquiry import calibrate_pairs, ledger_in
 
     labels = read_answers(pairs)

@@ -10,7 +10,7 @@ from tamis.cli import options
 from tamis.cli.options import example
 
 if TYPE_CHECKING:
-    from tamis.files.run import Job
+    from tamis.files.run import Request
 
 commands = Typer()
 
@@ -58,7 +58,7 @@ def clean(
     ] = 2,
 ) -> None:
     """Correct values, cluster points and find duplicates in files."""
-    from tamis.files.run import Job
+    from tamis.files.run import Request
 
     settings = options.configured(
         config,
@@ -70,7 +70,7 @@ def clean(
         clusters=clusters,
         input={"format": input_format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet},
     )
-    _run(Job(settings, inputs, state=state, format=format, mappers=mappers), out, config, decisions or [])
+    _run(Request(settings, inputs, state=state, format=format, mappers=mappers), out, config, decisions or [])
 
 
 @commands.command("rescan", epilog=example("tamis rescan --state state -o out"))
@@ -85,9 +85,9 @@ def rescan(
 ) -> None:
     """Look at every stored record again, and write them all out."""
     from tamis.config import load
-    from tamis.files.run import Job, stored_config
+    from tamis.files.run import Request, stored_config
 
-    _run(Job(load(config, stored_config(state)), state=state, format=format), out, config, decisions or [])
+    _run(Request(load(config, stored_config(state)), state=state, format=format), out, config, decisions or [])
 
 
 @commands.command("review", epilog=example("tamis review out", "tamis review out --port 8080"))
@@ -97,20 +97,20 @@ def review(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 0,
 ) -> None:
     """Answer a run's questions in a browser."""
-    from tamis.files.review import serve
+    from tamis.files.review.server import serve
 
     serve(folder, host, port)
 
 
-def _run(job: "Job", out: Path, config: Path | None, decisions: list[Path]) -> None:
+def _run(request: "Request", out: Path, config: Path | None, decisions: list[Path]) -> None:
     from tamis.cli.printing import say
     from tamis.cli.progress import progress
     from tamis.cli.summary import summary
-    from tamis.files.answers import read_answers
+    from tamis.files.inputs.answers import read_answers
     from tamis.files.run import run
 
     answers = [decision for path in decisions for decision in read_answers(path)]
-    job = replace(job, decisions=answers, config_file=config, decision_files=decisions)
+    request = replace(request, decisions=answers, config_file=config, decision_files=decisions)
     with progress() as tell:
-        outcome = run(job, out, tell)
+        outcome = run(request, out, tell)
     say(*summary(outcome, out))

@@ -4,10 +4,10 @@ import shlex
 from pathlib import Path
 
 from tamis.cli.printing import columns, counted
-from tamis.files.folder import Folder
 from tamis.files.outcome import Outcome
-from tamis.files.outputs import REPORT
-from tamis.files.warnings import warnings
+from tamis.files.outputs.folder import Folder
+from tamis.files.outputs.names import REPORT
+from tamis.files.warnings.results import warnings
 
 
 def summary(outcome: Outcome, out: Path) -> list[str]:

@@ -3,12 +3,13 @@
 import math
 from typing import Any, NamedTuple
 
-from tamis.arrays import Array, inner
+from tamis.arrays import Array
 from tamis.dedup.counterparts import has_counterparts
 from tamis.dedup.edits import edits
 from tamis.dedup.evidence import Clash, Level
 from tamis.dedup.kinds import Kind
 from tamis.dedup.reading import DIGITS, EDITION, GENERATION, MAILBOX, MARKER, MINOR, SIGN, Sheet
+from tamis.kernels import inner
 
 _MISSPELLED_CREDIT, _SHORTENED_CREDIT, _ELSEWHERE = 0.9, 0.7, -1.0
 """What a word earns of its weight; an equal partner earns 1. The last marks a word found only in another field."""

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Bools, Ints, in_slices, inner, kernel
+from tamis.arrays import Array, Bools, Ints, in_slices
 from tamis.dedup.corpus import Text
 from tamis.dedup.index import Index, Runs
 from tamis.dedup.keys import MOST_KEYS, ROW_BITS, Plan, list_keys, posting
 from tamis.dedup.reading import Guide, Sheet, blank_sheet, read
+from tamis.kernels import inner, kernel
 
 _BINDING_WEIGHT = 1e4
 _ROWS_AT_ONCE = 1024
@@ -43,7 +44,7 @@ class Scope(NamedTuple):
     """Rows of one source are never candidates of each other. -1 is no source."""
 
 
-class _Tally(NamedTuple):
+class _Met(NamedTuple):
     """A hash table of the rows met in one search."""
 
     rows: Array
@@ -63,7 +64,7 @@ def search(index: Index, rows: Ints, own: Scope, stored: Scope, effort: Effort) 
     def search_slice(part: slice) -> tuple[Ints, Ints, int]:
         askers = rows[part]
         found = np.full((len(askers), effort.candidates), -1, np.int64)
-        tally = _Tally(np.zeros(slots, np.int32), np.zeros(slots, np.float32), np.empty(slots, np.int32))
+        tally = _Met(np.zeros(slots, np.int32), np.zeros(slots, np.float32), np.empty(slots, np.int32))
         cut_short = _search(askers, own, stored, own is stored, *filed, effort, blank_sheet(index.guide), tally, found)
         if effort.overlap:
             _glance(own.text, askers, stored.text, found, effort.overlap, np.zeros(1 << _GLANCE_BITS, np.uint16))
@@ -87,7 +88,7 @@ def _search(
     live: int,
     effort: Effort,
     sheet: Sheet,
-    tally: _Tally,
+    tally: _Met,
     found: Array,
 ) -> int:
     keys, order = np.empty((2, MOST_KEYS), np.int64), np.empty(MOST_KEYS, np.int64)
@@ -123,7 +124,7 @@ def _search(
 
 
 @inner
-def _meet(postings: Array, weight: float, tally: _Tally, met: int) -> int:
+def _meet(postings: Array, weight: float, tally: _Met, met: int) -> int:
     mask = len(tally.rows) - 1
     for entry in postings:
         row = (entry & ROW_BITS) + 1

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tamis.arrays import Array, Ints, inner, kernel
+from tamis.arrays import Array, Ints
 from tamis.dedup.aligning import by_similarity, compare_words, spot_shared
 from tamis.dedup.corpus import Text
 from tamis.dedup.crosschecks import crosscheck
@@ -27,6 +27,7 @@ from tamis.dedup.reading import (
     number_of,
     read,
 )
+from tamis.kernels import inner, kernel
 from tamis.text.relevance import weigh_matches
 
 _ROUNDING = 0.999

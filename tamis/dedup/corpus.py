@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Array, Growing, in_slices, kernel
+from tamis.arrays import Array, Growing, in_slices
+from tamis.kernels import kernel
 from tamis.text.lexicon import CURRENCY_SIGNS
 from tamis.text.normalise import fold, is_wordlike
 

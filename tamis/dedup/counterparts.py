@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
-from tamis.arrays import Array, inner
+from tamis.arrays import Array
 from tamis.dedup.edits import edits
 from tamis.dedup.reading import DIGITS, MAILBOX, MINOR, NAME, Sheet
+from tamis.kernels import inner
 
 _MOST_PAIRS = 4
 """Where more pairs of words than this are unequal, the values differ by more than one small thing."""

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from tamis.arrays import Array, inner
+from tamis.arrays import Array
 from tamis.dedup.aligning import likeness
 from tamis.dedup.evidence import Clash, Level
 from tamis.dedup.kinds import Kind
 from tamis.dedup.reading import GENERATION, Sheet
+from tamis.kernels import inner
 
 _ADDRESS, _DATE = 1 << Kind.ADDRESS, 1 << Kind.DATE
 _SAME_PERSON = 1 << Kind.PERSON | 1 << Kind.EMAIL | _DATE

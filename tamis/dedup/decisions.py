@@ -20,13 +20,10 @@ class Decisions:
             if not answers:
                 del self._about[one]
 
-    def move(self, rows: Ints, successors: Ints) -> None:
-        """Hand each row's answers to the row that replaces it, or drop them where that is -1."""
-        for row, successor in zip(rows.tolist(), successors.tolist(), strict=True) if self._about else ():
-            for other, same in list(self._about.get(row, {}).items()):
+    def drop(self, rows: Ints) -> None:
+        for row in rows.tolist() if self._about else ():
+            for other in list(self._about.get(row, {})):
                 self.set(row, other, None)
-                if successor >= 0:
-                    self.set(successor, other, same)
 
     def about(self, rows: Ints | None = None) -> tuple[Ints, Bools]:
         """The answered pairs that involve these rows, or all of them, as sorted codes, and the answers."""

@@ -1,22 +1,14 @@
-"""The dedup engine: it stores records as rows and keeps them resolved into entities.
+"""The dedup engine: it stores records as rows and keeps them resolved into entities."""
 
->>> import polars as pl
->>> engine = Deduplicator(DedupSettings())
->>> rows = engine.add(pl.DataFrame({
-...     "name": ["Ines Calloway", "Calloway, Ines", "Tomas Calloway"],
-...     "street": ["12 Weir Road", "12 Weir Rd", "12 Weir Road"],
-... }))
->>> _ = engine.resolve()
->>> engine.standings(rows)["entity"].to_list()
-[0, 0, 1]
-"""
-
+from collections.abc import Set
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Bools, Ints, Steps, finished
+from tamis.arrays import Array, Bools, Ints, Steps, finished
+from tamis.dedup.assignments import Assignments
+from tamis.dedup.blocking import BlockingIndex
 from tamis.dedup.decisions import Decisions
 from tamis.dedup.entities import Entities, distinct
 from tamis.dedup.judging import Explanation, Judge
@@ -25,9 +17,8 @@ from tamis.dedup.model import DedupModel
 from tamis.dedup.resolving import Resolver
 from tamis.dedup.sample import draw
 from tamis.dedup.settings import DedupSettings
-from tamis.dedup.standings import Standings
-from tamis.dedup.store import Store
 from tamis.dedup.thresholds import Calibration, calibrate
+from tamis.store import RecordStore
 
 _YOUNG = 1000
 """Below this many records learning is so cheap, and so soon outdated, that the engine does it unasked."""
@@ -51,54 +42,52 @@ class Deduplicator:
     """Changes are cheap and only mark rows as pending; `resolve` does the work."""
 
     def __init__(
-        self, settings: DedupSettings, *, one_per_source: bool = False, model: DedupModel | None = None
+        self,
+        store: RecordStore,
+        settings: DedupSettings,
+        *,
+        hidden: Set[str] = frozenset(),
+        one_per_source: bool = False,
     ) -> None:
-        self.model = model
-        self._store = Store(settings, one_per_source=one_per_source)
+        self.model: DedupModel | None = None
+        self._records, self._hidden, self._one_per_source = store, hidden, one_per_source
+        self._store = BlockingIndex(store, settings, one_per_source=one_per_source)
         self._entities = Entities()
-        self._standings = Standings(self._entities)
+        self._assignments = Assignments(self._entities)
         self._decisions = Decisions()
         self._pending: list[Ints] = []
         self._removed: list[Ints] = []
 
     @property
-    def next_entity(self) -> int:
-        return self._entities.next_id
+    def sizes(self) -> Ints:
+        return self._entities.all_sizes
 
-    def add(
-        self,
-        fields: pl.DataFrame,
-        *,
-        sources: pl.Series | None = None,
-        partitions: pl.Series | None = None,
-        replaces: Ints | None = None,
-    ) -> Ints:
-        """Store records and return their rows. One that `replaces` a row takes over its entity, age and decisions."""
-        rows = len(self._store.corpus) + np.arange(fields.height)
-        updates = _NONE if replaces is None else np.flatnonzero(replaces >= 0)
-        old = _NONE if replaces is None else replaces[updates].astype(np.int64)
-        ages = rows.copy()
-        ages[updates] = self._entities.ages[old]
-        self._store.append(fields, sources, partitions)
-        self._entities.append(ages)
-        self._standings.append(len(rows))
+    def update(self, rows: Ints) -> None:
+        """Take in rows that were written to the store, new or updated."""
+        known = len(self._entities.of_row)
+        self._entities.append(self._records.height - known)
+        self._assignments.append(self._records.height - known)
+        if len(updated := rows[rows < known]):
+            self._store.remove(updated)
+            self._removed.append(updated)
+        self._store.append(rows, self._visible(self._records.fields(rows)))
         self._pending.append(rows)
-        if len(old):
-            self._entities.place(rows[updates], self._entities.of_row[old])
-            self._decisions.move(old, rows[updates])
-            self.remove(old)
-        return rows
 
     def remove(self, rows: Ints) -> None:
-        rows = distinct(rows.astype(np.int64))
-        if not len(rows):
-            return
         self._removed.append(rows)
         self._pending.append(self._entities.members(self._entities.around(rows)))
         self._store.remove(rows)
         self._entities.place(rows, np.full(len(rows), -1))
-        self._standings.clear(rows)
-        self._decisions.move(rows, np.full(len(rows), -1))
+        self._assignments.clear(rows)
+        self._decisions.drop(rows)
+
+    def reindex(self) -> None:
+        self._store = BlockingIndex(self._records, self._store.settings, one_per_source=self._one_per_source)
+        self._store.append(self._records.rows(), self._visible(self._records.fields(self._records.rows())))
+
+    def _visible(self, fields: pl.DataFrame) -> pl.DataFrame:
+        columns = [column for column in fields if column.name not in self._hidden]
+        return pl.DataFrame(columns) if columns else pl.DataFrame(height=fields.height)
 
     def decide(self, record: int, candidate: int, same: bool | None) -> None:
         """Bind two rows together or apart, or with None take that back."""
@@ -112,7 +101,7 @@ class Deduplicator:
         self._pending.append(np.intersect1d(self._entities.oldest(entities), rows))
 
     def learn(self) -> DedupModel:
-        """Learn from the stored records and the decisions. Standings stay as they are until they are revisited."""
+        """Learn from the stored records and the decisions. Assignments stay as they are until they are revisited."""
         return finished(self.learning())
 
     def learning(self) -> Steps[DedupModel]:
@@ -139,23 +128,26 @@ class Deduplicator:
         is_asked = np.zeros(len(outcome.rows), bool)
         is_asked[np.searchsorted(outcome.rows, asked)] = True
         moved = entities.regroup(outcome.rows, outcome.groups)
-        rescored = self._standings.adopt(outcome, is_asked)
+        rescored = self._assignments.adopt(outcome, is_asked)
         answered, same = self._decisions.about(outcome.rows)
-        settled = self._standings.withdraw(answered[~same])
+        settled = self._assignments.withdraw(answered[~same])
         return Resolution(distinct(np.concatenate([asked, moved, rescored, settled])), outcome.cut_short)
 
-    def standings(self, rows: Ints) -> pl.DataFrame:
+    def assignments(self, rows: Ints) -> pl.DataFrame:
         """Each row's entity, verdict and score, its best `match` inside the entity, and its open question."""
-        return self._standings.table(rows)
+        return self._assignments.table(rows)
 
-    def restore(self, standings: pl.DataFrame, next_entity: int) -> None:
-        """Adopt saved standings for the rows that were just added, in place of resolving them."""
+    def restore(self, model: DedupModel | None, results: Array, next_entity: int) -> None:
+        """Adopt saved results for the rows of the store, in place of resolving them."""
+        self.model, rows = model, np.arange(len(results))
+        if len(rows):
+            self.update(rows)
         self._entities.reserve(next_entity)
-        self._entities.place(np.arange(standings.height), standings["entity"].to_numpy().astype(np.int64))
-        self._standings.load(standings)
+        self._entities.place(rows, results["entity"])
+        self._assignments.load(results)
         self._pending, self._removed = [], []
-        if self.model and standings.height:
-            self._store.prepare(self.model.profile)
+        if model and len(rows):
+            self._store.prepare(model.profile)
 
     def members(self, entities: Ints) -> Ints:
         """The rows of these entities, one entity after another and oldest first."""
@@ -174,13 +166,13 @@ class Deduplicator:
         store = self._store
         if not store.live:
             return "unique", []
-        judge, record = self._judge(), store.corpus.pack(fields)
+        judge, record = self._judge(), store.corpus.pack(self._visible(fields))
         rows = store.search_for(record, source, partition, judge.model.effort)
         explained = zip(rows.tolist(), judge.explain(store.compare(np.zeros_like(rows), rows, record)), strict=True)
         matches = [(row, why) for row, why in explained if why.score >= judge.model.review_at]
         matches.sort(key=lambda match: (-match[1].score, match[0]))
         strong = [why for _, why in matches if why.score >= judge.model.merge_at]
-        if strong and not any(why.held for why in strong):
+        if strong and not any(why.held_by for why in strong):
             return "duplicate", matches
         return "review" if matches else "unique", matches
 
@@ -204,7 +196,7 @@ class Deduplicator:
     def _take_pending(self) -> Ints:
         """The pending rows that still live, with the rest of their entities."""
         if self._removed:
-            self._pending.append(self._standings.asking_about(np.concatenate(self._removed)))
+            self._pending.append(self._assignments.asking_about(np.concatenate(self._removed)))
         rows = np.concatenate([_NONE, *self._pending])
         rows = rows[self._store.alive[rows]]
         self._pending, self._removed = [], []

@@ -1,6 +1,7 @@
 """Edit distance up to 2, in linear time and with no table: strip what the ends share, and try each first edit."""
 
-from tamis.arrays import Array, inner
+from tamis.arrays import Array
+from tamis.kernels import inner
 
 
 @inner

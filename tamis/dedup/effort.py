@@ -3,11 +3,11 @@
 import numpy as np
 
 from tamis.arrays import Bools
+from tamis.dedup.blocking import BlockingIndex
 from tamis.dedup.candidates import Effort
 from tamis.dedup.entities import distinct
 from tamis.dedup.linking import pair_codes
 from tamis.dedup.sample import WIDE, Sample
-from tamis.dedup.store import Store
 
 _EFFORTS = (
     Effort(postings=200, candidates=4, floor=0.25, overlap=0.55),
@@ -20,7 +20,7 @@ _SMALL, _LARGE = 3000, 200_000
 """Below the first, any effort is cheap. Above the second, a wide search is too dear whatever it finds."""
 
 
-def least_effort(store: Store, sample: Sample, likely: Bools) -> Effort:
+def least_effort(store: BlockingIndex, sample: Sample, likely: Bools) -> Effort:
     left, right = sample.left[likely], sample.right[likely]
     if store.settings.merge_if_same:  # A rule may join records that look nothing alike.
         return WIDE if sample.live <= _LARGE else _EFFORTS[1]._replace(overlap=0.0)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from tamis.arrays import Bools, Growing, Ints, kernel
+from tamis.arrays import Bools, Growing, Ints
+from tamis.kernels import kernel
 
 
 class Entities:
     """An entity's members are a chain through the rows, oldest first. Its first link and size are kept by id."""
 
     def __init__(self) -> None:
-        self._of_row, self._ages, self._following = Growing(np.int64), Growing(np.int64), Growing(np.int32)
+        self._of_row, self._following = Growing(np.int64), Growing(np.int32)
         self._first, self._sizes = Growing(np.int32), Growing(np.int32)
 
     @property
@@ -18,9 +19,8 @@ class Entities:
         return self._of_row.values
 
     @property
-    def ages(self) -> Ints:
-        """The row in which each record first came."""
-        return self._ages.values
+    def all_sizes(self) -> Ints:
+        return self._sizes.values
 
     @property
     def next_id(self) -> int:
@@ -44,10 +44,9 @@ class Entities:
         entities = self.of_row[rows]
         return distinct(entities[entities >= 0])
 
-    def append(self, ages: Ints) -> None:
-        self._ages.extend(ages)
-        self._of_row.extend(np.full(len(ages), -1))
-        self._following.extend(np.full(len(ages), -1))
+    def append(self, count: int) -> None:
+        self._of_row.extend(np.full(count, -1))
+        self._following.extend(np.full(count, -1))
 
     def reserve(self, next_id: int) -> None:
         for column in (self._first, self._sizes):
@@ -59,7 +58,7 @@ class Entities:
         members = distinct(np.concatenate([self.members(affected), rows]))
         self.of_row[rows] = entities
         members = members[self.of_row[members] >= 0]
-        members = members[np.argsort(self.of_row[members] << 32 | self.ages[members])]
+        members = members[np.argsort(self.of_row[members] << 32 | members)]
         owners = self.of_row[members]
         starts = np.flatnonzero(_starts_of_runs(owners))
         self._following.values[members[:-1]] = members[1:]
@@ -72,7 +71,7 @@ class Entities:
 
         `rows` holds whole entities, and `groups` names each group by a place in it.
         """
-        order = np.argsort(self.ages[rows], kind="stable")
+        order = np.argsort(rows)
         rows, groups = rows[order], groups[order]
         before = self.of_row[rows]
         former, heirs = _heirs(before[before >= 0], groups[before >= 0])

@@ -5,7 +5,8 @@ from functools import reduce
 
 import numpy as np
 
-from tamis.arrays import Array, inner
+from tamis.arrays import Array
+from tamis.kernels import inner
 
 _MASK = (1 << 63) - 1
 _ODD = 0x1E3779B97F4A7C15

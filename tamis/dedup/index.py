@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Growing, Ints, in_slices, kernel, sort_on_two_cores
+from tamis.arrays import Array, Growing, Ints, in_slices, sort_on_two_cores
 from tamis.dedup.corpus import Text
 from tamis.dedup.keys import MOST_KEYS, Filing, Plan, file_rows
 from tamis.dedup.reading import GRAM_BITS, Guide, blank_sheet
+from tamis.kernels import kernel
 
 _UNSPLIT = 1 << 15
 """Up to this many records every N-gram is a key. Beyond it a share is, so that the index stays small."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -40,8 +41,8 @@ class Explanation:
     score: float
     why: str
     fields: list[FieldEvidence]
-    held: bool
-    """Whether a decisive difference keeps the pair from merging by itself."""
+    held_by: tuple[str, ...]
+    """The fields whose difference keeps the pair from merging by itself."""
 
 
 class Judge:
@@ -63,13 +64,16 @@ class Judge:
         scores = np.select([bonds == Bond.RULED, bonds == Bond.BARRED], [1.0, 0.0], scoring.sigmoid(odds)).round(4)
         bits = told.by_field[told.odds.argmin(axis=0), np.arange(len(odds))] / math.log(2)
         remarks = self._remarks(evidence, bonds)
-        columns = scores, bonds, evidence.levels, evidence.similarities.astype(np.float64).round(3), bits.round(2) + 0.0
+        columns = scores, evidence.levels, evidence.similarities.astype(np.float64).round(3), bits.round(2) + 0.0
+        vetoes = self._causes(evidence)[Bond.HELD] & (bonds == Bond.HELD)[:, None]
         explanations = []
-        for remark, score, bond, levels, *figures in zip(
-            remarks, *(column.tolist() for column in columns), strict=True
+        for remark, vetoed, score, levels, *figures in zip(
+            remarks, vetoes, *(column.tolist() for column in columns), strict=True
         ):
             fields = list(map(FieldEvidence, self._names, [_AGREEMENTS[level] for level in levels], *figures))
-            explanations.append(Explanation(score, _sentence(fields, levels) + remark, fields, bond == Bond.HELD))
+            explanations.append(
+                Explanation(score, _sentence(fields, levels) + remark, fields, tuple(compress(self._names, vetoed)))
+            )
         return explanations
 
     def _weigh(self, evidence: Evidence, told: scoring.Contest) -> tuple[Floats, Array]:

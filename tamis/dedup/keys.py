@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Ints, inner, kernel
+from tamis.arrays import Array, Ints
 from tamis.dedup.corpus import Text
 from tamis.dedup.hashing import hash_span, mix
 from tamis.dedup.kinds import Kind
 from tamis.dedup.reading import Guide, Sheet, read
+from tamis.kernels import inner, kernel
 
 MOST_KEYS = 256
 ROW_BITS = (1 << 32) - 1

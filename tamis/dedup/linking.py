@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Bools, Floats, Ints, inner, kernel
+from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.dedup.entities import among, distinct
+from tamis.kernels import inner, kernel
 
 AVERAGE_SHARE = 0.6
 """The links between two groups must average this share of the merge threshold."""

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from tamis.arrays import Bools, Ints, Steps
+from tamis.dedup.blocking import BlockingIndex
 from tamis.dedup.candidates import Effort
 from tamis.dedup.differences import mark_bookkeeping
 from tamis.dedup.effort import least_effort
@@ -17,7 +18,6 @@ from tamis.dedup.profile import FieldProfile, Profile, describe
 from tamis.dedup.sample import draw
 from tamis.dedup.scoring import Story, Weights
 from tamis.dedup.settings import DedupSettings, FieldSettings
-from tamis.dedup.store import Store
 from tamis.dedup.thresholds import chances, teach
 
 Json = dict[str, Any]
@@ -62,10 +62,10 @@ class DedupModel:
     """What a person should know before trusting the result, each with what to do."""
 
     @classmethod
-    def learn(cls, store: Store, answered: Ints, answers: Bools, previous: "DedupModel | None") -> Steps[Self]:
+    def learn(cls, store: BlockingIndex, answered: Ints, answers: Bools, previous: "DedupModel | None") -> Steps[Self]:
         """Learn from the stored records and the answered pairs, then lay the settings over that."""
         settings = store.settings
-        profile = describe(store.corpus, np.flatnonzero(store.alive), settings)
+        profile = describe(store.corpus, store.texts(np.flatnonzero(store.alive)), settings)
         if previous and store.live < 2 * previous.records:  # Looking at them again would mean a new index.
             set_aside = {field.name for field in previous.profile if field.bookkeeping} - settings.fields.keys()
             profile = tuple(

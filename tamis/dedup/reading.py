@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, inner
+from tamis.arrays import Array
 from tamis.dedup.corpus import CELL, LONGEST_CELL, SPACE, Text
 from tamis.dedup.hashing import find, hash_span, hash_word, mix, table
 from tamis.dedup.kinds import Kind
+from tamis.kernels import inner
 from tamis.text import lexicon
 
 GRAM_BITS = 18

@@ -1,4 +1,4 @@
-"""Resolve some rows against everything stored: score their candidates, group them, and find what is left in doubt.
+"""Resolve some rows against everything stored: score their candidates, group them, and find what is left to ask.
 
 Nothing is remembered between calls but the entities, so an arrival, an update, a decision and a slice of a rescan are
 all this one operation. The entities that the rows may join are taken apart and formed again with them, which makes
@@ -11,11 +11,11 @@ import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints, in_slices
 from tamis.dedup import scoring
+from tamis.dedup.blocking import SLICE, BlockingIndex
 from tamis.dedup.decisions import Decisions
 from tamis.dedup.entities import Entities, among, distinct
 from tamis.dedup.judging import Judge
 from tamis.dedup.linking import Bond, Links, Rules, bridges, group, pair_codes, pairs_of, pairs_within
-from tamis.dedup.store import SLICE, Store
 
 WHOLE = 80
 """In a group of up to this many records every pair is compared. A larger entity is not taken apart by a newcomer."""
@@ -24,7 +24,7 @@ WHOLE = 80
 _NO_LINKS = Links(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0, np.int8))
 
 
-class Outcome(NamedTuple):
+class Grouping(NamedTuple):
     rows: Ints
     """Every row involved, in order. The other members refer to places in it."""
     groups: Ints
@@ -38,22 +38,22 @@ class Outcome(NamedTuple):
 class Resolver:
     """One resolution. It keeps the pairs that it has scored, in the order of their codes."""
 
-    def __init__(self, store: Store, entities: Entities, decisions: Decisions, judge: Judge) -> None:
+    def __init__(self, store: BlockingIndex, entities: Entities, decisions: Decisions, judge: Judge) -> None:
         self._store, self._entities, self._decisions, self._judge = store, entities, decisions, judge
         self._model = judge.model
         self._codes: Ints = np.empty(0, np.int64)
         self._odds: Floats = np.empty(0)
         self._bonds: Array = np.empty(0, np.int8)
 
-    def resolve(self, asked: Ints) -> Outcome:
+    def resolve(self, asked: Ints) -> Grouping:
         """`asked` holds whole entities, and rows that have none yet."""
         left, right, cut_short = self._store.search(asked, self._model.effort)
         self._score(pair_codes(left, right))
         near = self._plausible_partners(asked)
         if not len(near):
-            return Outcome(asked, np.arange(len(asked)), _NO_LINKS, _NO_LINKS, cut_short)
+            return Grouping(asked, np.arange(len(asked)), _NO_LINKS, _NO_LINKS, cut_short)
         rows, fixed = self._draw_in_neighbours(asked, near)
-        rules = Rules(self._store.scope.sources[rows].astype(np.int64), self._store.values(rows, self._judge.exclusive))
+        rules = Rules(self._store.sources[rows].astype(np.int64), self._store.values(rows, self._judge.exclusive))
         links = self._links(rows, fixed)
         hopeful = links._replace(bonds=np.where(links.bonds == Bond.HELD, Bond.SCORED, links.bonds).astype(np.int8))
         if self._score(pairs_within(rows, group(hopeful, rules, self._model.merge_at), WHOLE)):
@@ -63,7 +63,7 @@ class Resolver:
             links.bonds[(bridging[links.left] | bridging[links.right]) & (links.bonds == Bond.SCORED)] = Bond.HELD
             groups = group(links, rules, self._model.merge_at)
         inside = groups[links.left] == groups[links.right]
-        return Outcome(rows, groups, links.where(inside), self._doubts(links.where(~inside), groups, rules), cut_short)
+        return Grouping(rows, groups, links.where(inside), self._doubts(links.where(~inside), groups, rules), cut_short)
 
     def _score(self, codes: Ints) -> int:
         """Score the pairs that are not scored yet, and say how many those were."""
@@ -101,7 +101,7 @@ class Resolver:
     def _links(self, rows: Ints, fixed: Ints) -> Links:
         """The scored pairs among `rows`, with people's answers laid over them."""
         left, right = pairs_of(self._codes)
-        scores = scoring.sigmoid(scoring.compete(self._odds, left, right, self._store.scope.sources))
+        scores = scoring.sigmoid(scoring.compete(self._odds, left, right, self._store.sources))
         bonds = self._bonds.copy()
         answered, same = self._decisions.about(rows)
         places = np.searchsorted(self._codes, answered)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints, Steps
+from tamis.dedup.blocking import SLICE, BlockingIndex
 from tamis.dedup.candidates import Effort
 from tamis.dedup.entities import distinct
 from tamis.dedup.evidence import Evidence
 from tamis.dedup.linking import pair_codes, pairs_of
 from tamis.dedup.profile import spread
-from tamis.dedup.store import SLICE, Store
 
 _RECORDS = 5000
 _MOST_RECORDS, _WANTED_LOOKALIKES = 25_000, 400
@@ -44,14 +44,14 @@ class Sample:
         return bool(self.sources[self.left].max(initial=-1) >= 0)
 
 
-def _sample_size(store: Store, live: Ints) -> int:
+def _sample_size(store: BlockingIndex, live: Ints) -> int:
     if len(live) <= _RECORDS:
         return _RECORDS
     lookalikes = len(store.search(spread(live, _RECORDS), _LOOKALIKE)[0])
     return min(_MOST_RECORDS, max(_RECORDS, _RECORDS * _WANTED_LOOKALIKES // (lookalikes + 1)))
 
 
-def draw(store: Store, answered: Ints, answers: Bools) -> Steps[Sample]:
+def draw(store: BlockingIndex, answered: Ints, answers: Bools) -> Steps[Sample]:
     """`answered` holds the codes of pairs. Their records' candidates are included, since those are their rivals."""
     live = np.flatnonzero(store.alive)
     kept = spread(np.arange(len(answered)), _MOST_ANSWERS)
@@ -67,7 +67,7 @@ def draw(store: Store, answered: Ints, answers: Bools) -> Steps[Sample]:
         yield
         compared.append(store.compare(*pairs_of(codes[start : start + _PAIRS_IN_A_STEP])))
     yield
-    sources = store.scope.sources  # Only now, as candidates may have arrived between the steps.
+    sources = store.sources  # Only now, as candidates may have arrived between the steps.
     one, other = live[
         np.random.default_rng(0).integers(len(live) or 1, size=(2, min(_RANDOM_PAIRS, len(live) ** 2 // 4)))
     ]

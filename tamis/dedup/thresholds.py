@@ -17,7 +17,7 @@ _LEEWAY_OF_SHIFT, _LEEWAY_OF_STRETCH, _LEEWAY_OF_TRAIT = 2.0, 0.3, 0.4
 """How far answers are expected to move the log odds: as a whole, in proportion, and for one trait."""
 _SURE_ODDS = 8.0
 _ABOVE_EVEN = 0.25
-"""What an answer about a good score counts for: such a pair is asked about because its neighbours cast doubt on it."""
+"""What an answer about a good score counts for: such a pair is asked about because its neighbours question it."""
 _COST_OF_A_WRONG_MERGE = 1.5
 """What a no counts for against a yes."""
 _ANSWERS_TO_OVERRULE = 3

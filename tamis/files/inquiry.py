@@ -1,4 +1,4 @@
-"""Questions about a finished run, whose errors can name the keys because they go to the person who typed them."""
+"""ReviewTable about a finished run, whose errors can name the keys because they go to the person who typed them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +8,14 @@ import numpy as np
 from tamis.arrays import Ints
 from tamis.dedup import Calibration
 from tamis.errors import TamisError
-from tamis.files.answers import latest
-from tamis.files.folder import Folder
+from tamis.files.inputs.answers import latest
+from tamis.files.outputs.folder import Folder
 from tamis.files.run import reopen, stored_config
 from tamis.files.session import Progress, Session, opened
 from tamis.files.state import STATE_FILE
-from tamis.stages import Decision, Ledger, NotFoundError, query
-from tamis.stages.protocol import Json
+from tamis.ledger import Ledger, NotFoundError, query
+from tamis.nested import Json
+from tamis.records.decisions import Decision
 
 
 def ledger_in(folder: Path, progress: Progress) -> Ledger:
@@ -44,7 +45,7 @@ def entity_of(ledger: Ledger, name: str) -> Json:
     """The entity that holds the record with this key; failing that, the one that this id leads to."""
     rows = ledger.find([name])
     try:
-        return query(ledger, "entity", {"id": ledger.standings(rows)["entity"][0] if rows[0] >= 0 else name})
+        return query(ledger, "entity", {"id": ledger.result_table(rows)["entity"][0] if rows[0] >= 0 else name})
     except NotFoundError:
         raise TamisError(f'No record has the key "{name}", and no entity that id.{_hint(ledger)}') from None
 
@@ -57,7 +58,7 @@ def calibrate_pairs(ledger: Ledger, labels: Sequence[Decision], precision: float
     if same.all() or not same.any():
         raise TamisError("Calibrating needs pairs of both sorts: some with the decision yes and some with no.")
     records, candidates = (_rows(ledger, [label.pair[side] for label in pairs]) for side in (0, 1))
-    return ledger.engine.calibrate(records, candidates, same, precision)
+    return ledger.calibrate(records, candidates, same, precision)
 
 
 def _rows(ledger: Ledger, keys: Sequence[str]) -> Ints:

@@ -7,9 +7,9 @@ import polars as pl
 
 from tamis.arrays import Floats, Ints
 from tamis.config import Config
+from tamis.ledger import Ledger
+from tamis.nested import Json
 from tamis.points import PointModel
-from tamis.stages import Ledger
-from tamis.stages.protocol import Json
 from tamis.values import ValueModel
 
 

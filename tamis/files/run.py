@@ -8,24 +8,27 @@ from pathlib import Path
 
 from tamis.config import Config
 from tamis.errors import TamisError
-from tamis.files import outputs
-from tamis.files.answers import latest
-from tamis.files.cleaning import clean_again, clean_inputs
-from tamis.files.decision_log import DecisionLog, log_name
-from tamis.files.folder import PRIVATE, Draft, Folder, KeptInput, Manifest, among
-from tamis.files.intake import Intake
-from tamis.files.learned import learned_toml
+from tamis.files.inputs.answers import latest
+from tamis.files.inputs.intake import Intake
 from tamis.files.outcome import Outcome
-from tamis.files.report import write_report
+from tamis.files.outputs import names
+from tamis.files.outputs.decision_log import DecisionLog, log_name
+from tamis.files.outputs.draft import Draft, among
+from tamis.files.outputs.folder import Folder
+from tamis.files.outputs.learned import learned_toml
+from tamis.files.outputs.log_file import read_log
+from tamis.files.outputs.manifest import PRIVATE, KeptInput, Manifest
+from tamis.files.outputs.tables import Sink
+from tamis.files.passes.cleaning import clean_again, clean_inputs
+from tamis.files.report.page import write_report
 from tamis.files.session import Past, Progress, Session, opened, silently
-from tamis.files.tables import Sink
 from tamis.formats import Format, InputSettings, Layout, Reader, read, unused_settings
 from tamis.formats.source import STANDARD_INPUT
-from tamis.stages import Decision
+from tamis.records.decisions import Decision
 
 
 @dataclass(frozen=True)
-class Job:
+class Request:
     """What a run is asked to do."""
 
     config: Config
@@ -42,69 +45,76 @@ class Job:
     """Where `inputs` are the copies that an earlier run kept: what they were called and how they were read."""
 
 
-def run(job: Job, out: Path, progress: Progress = silently) -> Outcome:
+def run(request: Request, out: Path, progress: Progress = silently) -> Outcome:
     """Whenever this fails or is killed, the earlier outputs and the state are each left whole."""
-    folder, state_folder = Folder(out), job.state and job.state.resolve()
-    with opened(job.state, create=bool(job.inputs) and job.kept is None) as state:
+    folder, state_folder = Folder(out), request.state and request.state.resolve()
+    with opened(request.state, create=bool(request.inputs) and request.kept is None) as state:
         progress("Opening the input")
-        work = _Work(job, Past.of(state))
-        keeps_learned = job.config_file is not None and among(job.config_file, [out / outputs.LEARNED])
-        inputs = _files_read(job, out)
-        outputs.refuse_to_overwrite(out, work.layout, inputs)
+        work = _Work(request, Past.of(state))
+        keeps_learned = request.config_file is not None and among(request.config_file, [out / names.LEARNED])
+        inputs = _files_read(request, out)
+        names.refuse_to_overwrite(out, work.layout, inputs)
         with folder.drafting() as draft:
             name = log_name(work.intake, state_folder) if work.is_reviewable else "decisions-0.jsonl"
-            log = DecisionLog(folder, name, job.decisions)
+            log = DecisionLog(folder, name, request.decisions)
             kept = work.keep_inputs(draft) if work.is_reviewable else None
             session = Session(work.config, state, progress)
             has_past = session.past.config is not None
             session.warnings += [] if has_past else log.left_out()
 
-            with outputs.table_files(draft, work.layout) as sink:
+            with names.table_files(draft, work.layout) as sink:
                 outcome = work.do(session, log.to_follow(state_folder if has_past else None), sink)
             progress("Writing the report")
-            write_report(draft.file(outputs.REPORT), outcome)
+            write_report(draft.file(names.REPORT), outcome)
             if not keeps_learned:
-                draft.file(outputs.LEARNED).write_text(learned_toml(outcome), "utf-8")
+                draft.file(names.LEARNED).write_text(learned_toml(outcome), "utf-8")
             draft.seal(
                 Manifest(
-                    config=job.config, inputs=kept, state=state_folder, format=job.format, log=name, applied=log.count
+                    config=request.config,
+                    inputs=kept,
+                    state=state_folder,
+                    format=request.format,
+                    log=name,
+                    applied=log.count,
                 )
             )
 
             # The order of these three makes a run that dies between any two of them safe to repeat.
             log.record()
             session.save(work.intake, work.layout.format)
-            draft.publish(spare=[*inputs, out / outputs.LEARNED])
+            draft.publish(spare=[*inputs, out / names.LEARNED])
     return outcome
 
 
-def _files_read(job: Job, out: Path) -> list[Path]:
+def _files_read(request: Request, out: Path) -> list[Path]:
     """What no output may replace. The folder's own review.csv and learned.toml are looked after in other ways."""
-    files = [path for path in job.decision_files if not among(path, [out / outputs.REVIEW])]
-    if job.config_file is not None and not among(job.config_file, [out / outputs.LEARNED]):
-        files.append(job.config_file)
-    return files if job.kept is not None else [*files, *job.inputs]
+    files = [path for path in request.decision_files if not among(path, [out / names.REVIEW])]
+    if request.config_file is not None and not among(request.config_file, [out / names.LEARNED]):
+        files.append(request.config_file)
+    return files if request.kept is not None else [*files, *request.inputs]
 
 
-def preview(job: Job, progress: Progress = silently) -> Outcome:
+def preview(request: Request, progress: Progress = silently) -> Outcome:
     """What a run would find. Nothing is written."""
-    with opened(job.state) as state:
-        work = _Work(job, Past.of(state))
-        return work.do(Session(work.config, state, progress), job.decisions, None, rescan=False)
+    with opened(request.state) as state:
+        work = _Work(request, Past.of(state))
+        return work.do(Session(work.config, state, progress), request.decisions, None, rescan=False)
 
 
 def reopen(out: Path, progress: Progress = silently) -> Outcome:
     """Work out the run that wrote a folder, with the decisions that its outputs follow. Nothing is written."""
     folder = Folder(out)
-    job = _job_of(folder)
-    if job.state is None:  # A state holds its decisions itself.
-        job = replace(job, decisions=latest(map(Decision.parse, folder.decisions()[: folder.manifest().applied])))
-    return preview(job, progress)
+    request = _request_of(folder)
+    if request.state is None:  # A state holds its decisions itself.
+        request = replace(
+            request, decisions=latest(map(Decision.parse, read_log(folder.log())[: folder.manifest().applied]))
+        )
+    return preview(request, progress)
 
 
 def rewrite(out: Path, progress: Progress = silently) -> Outcome:
     """Run again with every recorded decision, and replace the outputs."""
-    return run(_job_of(Folder(out)), out, progress)
+    return run(_request_of(Folder(out)), out, progress)
 
 
 def stored_config(folder: Path) -> Config:
@@ -115,54 +125,54 @@ def stored_config(folder: Path) -> Config:
         return config
 
 
-def _job_of(folder: Folder) -> Job:
+def _request_of(folder: Folder) -> Request:
     manifest = folder.manifest()
     if manifest.inputs is None:
         raise TamisError(f"The run in {folder.path} only clustered points, so there is nothing in it to look into.")
-    return Job(
+    return Request(
         manifest.config,
         [folder.path / _copy_name(number) for number in range(len(manifest.inputs))],
         state=manifest.state,
         format=manifest.format,
-        config_file=None if outputs.LEARNED in manifest.files else folder.path / outputs.LEARNED,
+        config_file=None if names.LEARNED in manifest.files else folder.path / names.LEARNED,
         kept=manifest.inputs,
     )
 
 
 class _Work:
-    """A job with its inputs open."""
+    """A request with its inputs open."""
 
-    def __init__(self, job: Job, past: Past) -> None:
-        self._job = job
+    def __init__(self, request: Request, past: Past) -> None:
+        self._request = request
         self._readers: dict[str, Reader] = {}
         known = list(past.columns)
-        for source, path, settings in _reading(job):
+        for source, path, settings in _reading(request):
             self._readers[source] = read(path, settings, known)
             known += self._readers[source].layout.columns
-        for reader, kept in zip(self._readers.values(), job.kept or (), strict=False):
+        for reader, kept in zip(self._readers.values(), request.kept or (), strict=False):
             if reader.digest != kept.digest:
                 raise TamisError(f"{reader.name} is not the input that was cleaned. Run `tamis clean` again.")
             reader.notes = [note.replace(reader.name, kept.name, 1) for note in reader.notes]
             reader.name = kept.name
-        self.intake = Intake(self._readers, job.config, past.named, past.columns)
+        self.intake = Intake(self._readers, request.config, past.named, past.columns)
         self.config = self.intake.config
         self.is_reviewable = self.config.runs("values") or self.config.runs("dedup")
         """Points raise no questions, so a run over points alone need not copy its input, or even hash it."""
-        layout = self.intake.layout if job.inputs else Layout(columns=past.columns).as_format(past.format)
-        self.layout = layout.as_format(job.format or layout.format)
+        layout = self.intake.layout if request.inputs else Layout(columns=past.columns).as_format(past.format)
+        self.layout = layout.as_format(request.format or layout.format)
 
     def do(self, session: Session, decisions: Sequence[Decision], sink: Sink | None, rescan: bool = True) -> Outcome:
-        job = self._job
+        request = self._request
         given = {Path("-" if one.name == STANDARD_INPUT else one.name): one for one in self._readers.values()}
-        session.warnings += unused_settings(job.config.input, given)
-        if not job.inputs:
+        session.warnings += unused_settings(request.config.input, given)
+        if not request.inputs:
             return clean_again(session, decisions, sink, rescan)
-        again = job.kept is not None and job.state is not None
-        return clean_inputs(self.intake, session, decisions, sink, mappers=job.mappers, again=again)
+        again = request.kept is not None and request.state is not None
+        return clean_inputs(self.intake, session, decisions, sink, mappers=request.mappers, again=again)
 
     def keep_inputs(self, draft: Draft) -> list[KeptInput]:
         kept = []
-        for number, (source, _, settings) in enumerate(_reading(self._job)):
+        for number, (source, _, settings) in enumerate(_reading(self._request)):
             reader = self._readers[source]
             shutil.copyfile(reader.path, draft.file(_copy_name(number)))
             settings = settings.model_copy(update={"format": reader.layout.format})
@@ -174,12 +184,15 @@ def _copy_name(number: int) -> str:
     return f"{PRIVATE}/input-{number}"
 
 
-def _reading(job: Job) -> list[tuple[str, Path, InputSettings]]:
+def _reading(request: Request) -> list[tuple[str, Path, InputSettings]]:
     """Each input's source, path and settings."""
-    if job.kept is not None:
-        return [(kept.source, path, kept.settings) for kept, path in zip(job.kept, job.inputs, strict=True)]
-    own = [job.config.input.for_file(path).model_dump(exclude={"files"}, exclude_defaults=True) for path in job.inputs]
-    return list(zip(_sources(job.inputs), job.inputs, map(InputSettings.model_validate, own), strict=True))
+    if request.kept is not None:
+        return [(kept.source, path, kept.settings) for kept, path in zip(request.kept, request.inputs, strict=True)]
+    own = [
+        request.config.input.for_file(path).model_dump(exclude={"files"}, exclude_defaults=True)
+        for path in request.inputs
+    ]
+    return list(zip(_sources(request.inputs), request.inputs, map(InputSettings.model_validate, own), strict=True))
 
 
 def _sources(paths: Sequence[Path]) -> list[str]:

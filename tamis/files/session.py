@@ -8,11 +8,13 @@ from pathlib import Path
 import orjson
 
 from tamis.config import Config
+from tamis.epochs import Learner
 from tamis.errors import TamisError
-from tamis.files.intake import Intake
+from tamis.files.inputs.intake import Intake
 from tamis.files.state import STATE_FILE, JournalFile
 from tamis.formats import Format
-from tamis.stages import Decision, Learner, Ledger
+from tamis.ledger import Ledger
+from tamis.records.decisions import Decision
 
 Progress = Callable[[str], None]
 """Takes a few words on what is being done now."""

@@ -1,6 +1,5 @@
 """Opening a file of any format, with its columns under the names that the run uses."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,11 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from tamis.formats.chunks import Chunk, Table
+from tamis.formats.detection import format_of, module_for
 from tamis.formats.documents import with_moved_fields
-from tamis.formats.kinds import format_of, module_for
 from tamis.formats.layout import Layout
 from tamis.formats.settings import FileSettings, InputSettings
 from tamis.formats.source import Source
+from tamis.names import loosely
 
 
 class Reader:
@@ -76,11 +76,6 @@ def _new_names(columns: Sequence[str], settings: FileSettings, known: Sequence[s
             )
         owners[name] = column
     return {column: name for name, column in owners.items() if name != column}
-
-
-def loosely(name: str) -> str:
-    """The name without case or what parts its words. A leading underscore counts: `_id` is not `id`."""
-    return re.sub(r"(?<=.)[\s_-]+", "", name.strip().casefold())
 
 
 def _renamed(layout: Layout, new_names: dict[str, str]) -> Layout:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tamis.errors import suggestion
-from tamis.formats.reader import Reader, loosely
+from tamis.formats.reader import Reader
 from tamis.formats.settings import FileSettings, Format, InputSettings, matches
+from tamis.names import loosely
 
 _DELIMITED: tuple[Format, ...] = ("csv", "tsv")
 _ONLY_FOR: dict[str, tuple[Format, ...]] = {

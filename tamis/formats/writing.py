@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from tamis.errors import TamisError
-from tamis.formats.kinds import module_for
+from tamis.formats.detection import module_for
 from tamis.formats.layout import Layout
 
 Sink = Callable[[pl.DataFrame, pl.Series | None], None]

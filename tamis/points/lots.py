@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.arrays import Array, Bools, Floats, kernel
+from tamis.arrays import Array, Bools, Floats
+from tamis.kernels import kernel
 
 Keys = NDArray[np.uint64]
 

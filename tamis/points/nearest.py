@@ -6,7 +6,8 @@ of its own here, because SciPy's general one is several times slower at that.
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, kernel
+from tamis.arrays import Floats, Ints
+from tamis.kernels import kernel
 
 LEAF_SIZE = 8
 # With more dimensions a tree rules out too little, and multiplying matrices is quicker.

@@ -18,17 +18,18 @@ import orjson
 
 from tamis import nested
 from tamis.config import Config
-from tamis.stages.intake import decode_json
+from tamis.ledger.queries import route
+from tamis.nested import Json
+from tamis.stages.arrivals import decode_json
 from tamis.stages.mapper import Mapper
-from tamis.stages.protocol import Decoder, Effects, Json, Received, Sent, Stage, Topic, UnreadableError
-from tamis.stages.queries import route
+from tamis.stages.protocol import Decoder, Effects, Received, Sent, Stage, Topic, UnreadableError
 from tamis.stages.reducer import Reducer
 from tamis.stages.router import Router
 from tamis.stages.seeding import Seed
-from tamis.stages.shard import Shard
+from tamis.stages.shard.stage import Shard
 
 
-class Task:
+class HostedStage:
     """One stage with its inbox and its journal. As on Kafka, input stays in the inbox until a step commits it."""
 
     def __init__(self, make: Callable[[], Stage], journal: dict[str, bytes] | None = None) -> None:
@@ -78,11 +79,11 @@ class Driver:
     ) -> None:
         self.config = config
         self.now = 0.0
-        self.mappers = [Task(lambda: Mapper(config, shards, decode)) for _ in range(mappers)]
-        self.router = Task(lambda: Router(config, shards))
-        self.reducer = Task(lambda: Reducer(config, shards), seed.reducer if seed else None)
+        self.mappers = [HostedStage(lambda: Mapper(config, shards, decode)) for _ in range(mappers)]
+        self.router = HostedStage(lambda: Router(config, shards))
+        self.reducer = HostedStage(lambda: Reducer(config, shards), seed.reducer if seed else None)
         self.shards = [
-            Task(partial(Shard, config, shard), seed.shards[shard] if seed else None) for shard in range(shards)
+            HostedStage(partial(Shard, config, shard), seed.shards[shard] if seed else None) for shard in range(shards)
         ]
         self.tasks = [*self.mappers, self.router, self.reducer, *self.shards]
         self.topics: dict[Topic, list[Sent]] = {topic: [] for topic in Topic}
@@ -105,7 +106,7 @@ class Driver:
         value = orjson.dumps(decision) if isinstance(decision, dict) else decision
         self.router.inbox.append(Received(Topic.DECISIONS, None, value))
 
-    def step(self, task: Task, limit: int = 2_000) -> Effects:
+    def step(self, task: HostedStage, limit: int = 2_000) -> Effects:
         """Give one stage its next messages, up to a limit, and deliver what it commits."""
         effects = task.step(self.now, limit)
         self.dead += effects.dead
@@ -120,7 +121,7 @@ class Driver:
                 mapper.side_input.append(Received(Topic.MODELS, message.key, message.value))
         return effects
 
-    def restart(self, task: Task) -> None:
+    def restart(self, task: HostedStage) -> None:
         task.restart()
         if task in self.mappers:
             task.side_input = [Received(Topic.MODELS, sent.key, sent.value) for sent in self.topics[Topic.MODELS]]

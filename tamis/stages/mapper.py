@@ -6,16 +6,17 @@ import numpy as np
 import orjson
 
 from tamis.config import Config
-from tamis.stages.columns import take
-from tamis.stages.corrections import listed
-from tamis.stages.decisions import Decision
-from tamis.stages.intake import Arrival, Tombstone, arrival, decode_json, tombstone
-from tamis.stages.models import MANIFEST, Models, from_parts
+from tamis.epochs.models import MANIFEST, Models, from_parts
+from tamis.ledger.corrections import listed
+from tamis.ledger.views import record_view
+from tamis.records.decisions import Decision
+from tamis.records.identity import shard_of
+from tamis.stages.arrivals import Admitted, Arrival, Tombstone, admitted, arrivals, decode_json, tombstone
 from tamis.stages.packs import Item, Mapped, packed, summarised
 from tamis.stages.protocol import Decoder, Effects, Received, Sent, Topic, UnreadableError
-from tamis.stages.records import shard_of, tabulated
-from tamis.stages.views import record_view
-from tamis.stages.wire import fitted
+from tamis.store.columns import take
+from tamis.store.documents import tabulated
+from tamis.wire import fitted
 
 
 class Mapper:
@@ -62,24 +63,26 @@ class Mapper:
         self, messages: Sequence[Received], effects: Effects
     ) -> tuple[list[Arrival | Tombstone | Decision], list[dict[str, str]]]:
         """What the messages say, in order, and the fields of each arrival."""
-        items: list[Arrival | Tombstone | Decision] = []
-        rows = []
+        read: list[tuple[Received, Admitted | Tombstone | UnreadableError]] = []
         for message in messages:
             try:
-                decoded = self._decode(message)
-                if decoded is None:
-                    continue
-                if decoded.record is None:
-                    items.append(tombstone(decoded))
-                    continue
-                record, fields, decisions = arrival(message, decoded, self._config)
+                if (decoded := self._decode(message)) is not None:
+                    read.append((message, tombstone(decoded) if decoded.record is None else admitted(message, decoded)))
             except UnreadableError as error:
-                effects.dead.append((message, error))
+                read.append((message, error))
+        identified = arrivals([item for _, item in read if isinstance(item, Admitted)], self._config)
+        items: list[Arrival | Tombstone | Decision] = []
+        rows = []
+        for message, item in read:
+            if isinstance(item, Tombstone):
+                items.append(item)
+            elif isinstance(item, UnreadableError):
+                effects.dead.append((message, item))
+            elif isinstance(arrived := next(identified), UnreadableError):
+                effects.dead.append((message, arrived))
             else:
-                # The decisions go first, so that no step of the shard sees the record without them.
-                items += decisions
-                items.append(record)
-                rows.append(fields)
+                items += arrived
+                rows.append(item.fields)
         return items, rows
 
     def _map(self, records: list[Arrival], rows: list[dict[str, str]], effects: Effects) -> list[Mapped]:

@@ -11,13 +11,14 @@ import orjson
 import polars as pl
 
 from tamis.config import Config
+from tamis.epochs.learner import Summaries
+from tamis.ledger.corrections import Change
+from tamis.nested import Json
 from tamis.points import UNPLACED
-from tamis.stages.corrections import Change
-from tamis.stages.decisions import Decision
-from tamis.stages.intake import Arrival, Tombstone
-from tamis.stages.learner import Summaries
-from tamis.stages.protocol import Json, Received, Sent, Topic, UnreadableError
-from tamis.stages.wire import FORMAT, MAX_MESSAGE, check_format
+from tamis.records.decisions import Decision
+from tamis.stages.arrivals import Arrival, Tombstone
+from tamis.stages.protocol import Received, Sent, Topic, UnreadableError
+from tamis.wire import FORMAT, MAX_MESSAGE, check_format
 
 _MAX_ITEMS = 500
 _HEAD = orjson.dumps({"format": FORMAT})

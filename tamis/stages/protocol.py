@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-Json = dict[str, Any]
+from tamis.nested import Json
+
 Headers = Sequence[tuple[str, bytes]]
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from tamis.config import Config
-from tamis.stages.decisions import Decision
-from tamis.stages.entries import Parted
-from tamis.stages.learner import Learner, Summaries
+from tamis.epochs.learner import Learner, Summaries
+from tamis.journal import Parted
+from tamis.records.decisions import Decision
 from tamis.stages.packs import Delta, ModelPart, packed, unpacked
 from tamis.stages.protocol import Effects, Received, Sent, Topic, UnreadableError
-from tamis.stages.wire import digest, fitted
+from tamis.wire import digest, fitted
 
 _LONGEST_EPOCH = 30
 """In quiet spells. A trickle that never pauses would otherwise wait for a model, and keep its input uncommitted."""

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from tamis.config import Config
 from tamis.errors import TamisError
-from tamis.stages.decisions import Decision
-from tamis.stages.intake import decode_json
+from tamis.records.decisions import Decision
+from tamis.records.identity import shard_of
+from tamis.stages.arrivals import decode_json
 from tamis.stages.packs import packed
 from tamis.stages.protocol import Effects, Received, Topic, UnreadableError
-from tamis.stages.records import shard_of
 
 
 class Router:

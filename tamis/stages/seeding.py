@@ -6,14 +6,14 @@ from typing import NamedTuple
 import orjson
 
 from tamis.config import Config
+from tamis.epochs.learner import LEARNER, Learner
 from tamis.errors import TamisError
-from tamis.stages.decisions import PairBook
-from tamis.stages.entries import RECORD, unpublished
-from tamis.stages.learner import LEARNER, Learner
-from tamis.stages.ledger import LEDGER, Ledger
-from tamis.stages.lineage import Lineage
-from tamis.stages.records import shard_of
-from tamis.stages.wire import MAX_KEY, MAX_MESSAGE
+from tamis.ledger.entries import RECORD, unpublished
+from tamis.ledger.ledger import LEDGER, Ledger
+from tamis.ledger.lineage import Lineage
+from tamis.ledger.pair_book import PairBook
+from tamis.records.identity import shard_of
+from tamis.wire import MAX_KEY, MAX_MESSAGE
 
 
 class Seed(NamedTuple):

@@ -9,7 +9,8 @@ that length and Match the number of the first string's that the second holds. Th
 
 import numpy as np
 
-from tamis.arrays import Array, inner
+from tamis.arrays import Array
+from tamis.kernels import inner
 
 
 def relevance(left: str, right: str, longest: int = 4) -> float:

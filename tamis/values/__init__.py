@@ -1,9 +1,9 @@
 """Correct values by k-means over strings: summarize batches, reduce the summaries to a model, apply it."""
 
+from tamis.values.counting.summary import ValueSummary
+from tamis.values.decide.questions import ValueDecision, ValueQuestion
 from tamis.values.model import ValueModel, corrected
 from tamis.values.reducer import reduce
-from tamis.values.review import ValueDecision, ValueQuestion
 from tamis.values.settings import ValueSettings
-from tamis.values.summary import ValueSummary
 
 __all__ = ["ValueDecision", "ValueModel", "ValueQuestion", "ValueSettings", "ValueSummary", "corrected", "reduce"]

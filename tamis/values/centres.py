@@ -1,10 +1,10 @@
-"""One field's part of a model: its centres, their variants, and what it takes to judge a value never seen."""
+"""One field's part of a model: its centres, their variants, and what it takes to corrector a value never seen."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from tamis.values.odds import Rates
+from tamis.values.fit.odds import Rates
 
 DECIDED = "decided in review"
 

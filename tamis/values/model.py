@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import polars as pl
 
-from tamis.values.arrival import Arrivals
 from tamis.values.centres import DECIDED, Correction, FieldModel
-from tamis.values.review import ValueQuestion
-from tamis.values.sealed import unseal
+from tamis.values.decide.arrival import Arrivals
+from tamis.values.decide.questions import ValueQuestion
+from tamis.values.decide.sealed import unseal
 from tamis.values.settings import ValueSettings
 
 _CHANGES = pl.Schema(
@@ -28,7 +28,7 @@ class ValueModel:
     settings: ValueSettings
     fields: dict[str, FieldModel]
     questions: list[ValueQuestion]
-    """The doubtful values, most useful first."""
+    """The uncertain values, most useful first."""
 
     def apply(self, fields: pl.DataFrame) -> pl.DataFrame:
         """The corrections for a batch, by row and then by field: `row`, `field`, `original`, `corrected`, `why`."""

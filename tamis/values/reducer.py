@@ -13,17 +13,17 @@ from itertools import islice
 
 import numpy as np
 
+from tamis.values.candidates.spellings import Spellings
 from tamis.values.centres import DECIDED, Correction, FieldModel, Novelty
-from tamis.values.comparison import Comparer
-from tamis.values.context import Context
+from tamis.values.counting.screening import is_correctable
+from tamis.values.counting.summary import ValueSummary
+from tamis.values.decide.questions import Answers, ValueDecision, ValueQuestion
+from tamis.values.decide.sealed import seal
+from tamis.values.decide.verdicts import Corrector
+from tamis.values.edits.comparison import Comparer
+from tamis.values.fit.context import Context
 from tamis.values.model import ValueModel
-from tamis.values.review import Answers, ValueDecision, ValueQuestion
-from tamis.values.screening import is_correctable
-from tamis.values.sealed import seal
 from tamis.values.settings import ValueSettings
-from tamis.values.spellings import Spellings
-from tamis.values.summary import ValueSummary
-from tamis.values.verdicts import Judge
 
 LISTED_CENTRES = 10_000
 """A model lists so many of a field's commonest centres, beside those that lie near another spelling."""
@@ -88,14 +88,17 @@ def _reduce_field(
         counts, lost = _worth_studying(counts, lost)
     known = dict.fromkeys(settings.known.get(name, ()))
     spellings = Spellings(counts, known, lost, Comparer(settings))
-    judge = Judge(name, spellings, answers.settled, context, settings)
+    corrector = Corrector(name, spellings, answers.settled, context, settings)
     k = settings.clusters.get(name)
-    verdicts = judge.verdicts_given_k(k, answers.refused) if k else judge.verdicts(answers.refused)
+    verdicts = corrector.verdicts_given_k(k, answers.refused) if k else corrector.verdicts(answers.refused)
 
     seen_once = int((spellings.totals == 1).sum()) + lost
     least_count = 2 + seen_once // NEW_VALUES_PER_COUNT
     novelty = Novelty(
-        judge.mixture.right_values, judge.mixture.share_seen_once, least_count, judge.doubts.mends_lookalikes
+        corrector.mixture.right_values,
+        corrector.mixture.share_seen_once,
+        least_count,
+        corrector.ambiguities.mends_lookalikes,
     )
 
     # A spelling that is not listed is taken for unseen, so all that a centre could draw have to be.
@@ -104,7 +107,9 @@ def _reduce_field(
     listed.update(correction.centre for correction in verdicts.variants.values())
     listed.difference_update(verdicts.variants)
     centres = {value: counts.get(value, 0) for value in spellings.values if value in listed}
-    return FieldModel(centres, verdicts.variants, verdicts.witnessed, judge.mixture.rates, novelty), verdicts.questions
+    return FieldModel(
+        centres, verdicts.variants, verdicts.witnessed, corrector.mixture.rates, novelty
+    ), verdicts.questions
 
 
 def _obey(model: FieldModel, answers: Answers, held: Container[str]) -> None:

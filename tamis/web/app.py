@@ -9,8 +9,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, Field, StringConstraints
 
-from tamis.stages import Decision
-from tamis.stages.protocol import Json
+from tamis.nested import Json
+from tamis.records.decisions import Decision
 from tamis.web import presenting
 from tamis.web.backend import Backend
 from tamis.web.desk import Answer, Desk
@@ -28,7 +28,7 @@ class Next(BaseModel):
     skipped: Annotated[list[ShortText], Field(max_length=2_000)] = []
 
 
-class Decisions(BaseModel):
+class DecisionsBody(BaseModel):
     who: ShortText
     review: ShortText | None = None
     decisions: Annotated[list[Json], Field(min_length=1, max_length=5_000)]
@@ -38,7 +38,7 @@ class Search(BaseModel):
     text: Annotated[str, Field(max_length=200)]
 
 
-class Member(BaseModel):
+class MemberBody(BaseModel):
     key: str
 
 
@@ -121,14 +121,14 @@ class PageRoutes:
 
     async def detach(self, request: web.Request) -> Json:
         """The decisions that would take a member out of its entity, and those that would then put it back."""
-        member = {"key": (await read_as(Member, request)).key}
+        member = {"key": (await read_as(MemberBody, request)).key}
         decisions = (await self._backend.query("detach", member))["decisions"]
         standing = (await self._backend.query("record", member))["decisions"]
         overruled = [decision for decision in standing if decision["decision"] == "yes"]
         return {"decisions": decisions, "undo": [one | {"decision": "undo"} for one in decisions] + overruled}
 
     async def decide(self, request: web.Request) -> Json:
-        body = await read_as(Decisions, request)
+        body = await read_as(DecisionsBody, request)
         stamp = {"who": body.who, "when": datetime.now(UTC).isoformat(timespec="seconds"), "review": body.review}
         decisions = [Decision.parse(decision | stamp) for decision in body.decisions]
         await self._backend.decide(decisions)

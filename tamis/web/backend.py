@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from tamis.errors import TamisError
-from tamis.stages import Decision
-from tamis.stages.protocol import Json
+from tamis.nested import Json
+from tamis.records.decisions import Decision
 
 
 class UnavailableError(TamisError):

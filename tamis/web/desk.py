@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from tamis.stages.protocol import Json
+from tamis.nested import Json
 
 LOAN_SECONDS = 15.0
 """An open page renews its loan every few seconds, so only a closed page lets one lapse."""

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from tamis import nested
 from tamis.errors import TamisError
-from tamis.stages import NotFoundError
-from tamis.stages.protocol import Json
+from tamis.ledger import NotFoundError
+from tamis.nested import Json
 from tamis.web.backend import UnavailableError
 
 MAX_BODY_BYTES = 512 * 1024

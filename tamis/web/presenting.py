@@ -3,9 +3,8 @@
 Records are flattened here, because a browser would round a long number while reading it.
 """
 
-from tamis.nested import flatten
-from tamis.stages import NotFoundError
-from tamis.stages.protocol import Json
+from tamis.ledger import NotFoundError
+from tamis.nested import Json, flatten
 from tamis.web.backend import Backend, UnavailableError
 from tamis.web.marks import marked
 

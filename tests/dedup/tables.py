@@ -5,6 +5,7 @@ import polars as pl
 
 from benchmarks.accuracy import pair_scores
 from tamis.dedup import Deduplicator, DedupSettings
+from tamis.store import Records, RecordStore
 
 
 def table(text):
@@ -12,15 +13,34 @@ def table(text):
     return pl.DataFrame(rows, schema=header, orient="row")
 
 
+class Engine(Deduplicator):
+    """The engine with a record store of its own."""
+
+    def __init__(self, settings=None, **options):
+        self.store = RecordStore()
+        super().__init__(self.store, settings or DedupSettings(), **options)
+
+    def add(self, fields, sources=None, partitions=None, replaces=None):
+        stored = np.full(fields.height, -1) if replaces is None else replaces
+        ids = pl.Series(np.where(stored >= 0, stored, self.store.height + np.arange(fields.height))).cast(pl.String)
+        rows = self.store.write(Records(fields, ids, sources, partitions), stored)
+        self.update(rows)
+        return rows
+
+    def delete(self, rows):
+        self.store.remove(rows)
+        self.remove(rows)
+
+
 def resolved(fields, /, sources=None, **settings):
-    engine = Deduplicator(DedupSettings(**settings), one_per_source=sources is not None)
+    engine = Engine(DedupSettings(**settings), one_per_source=sources is not None)
     engine.add(fields, sources=None if sources is None else pl.Series(sources))
     engine.resolve()
     return engine
 
 
 def entities(engine, rows):
-    return engine.standings(np.array(rows))["entity"].to_list()
+    return engine.assignments(np.array(rows))["entity"].to_list()
 
 
 def letters(labels):
@@ -30,7 +50,7 @@ def letters(labels):
 
 
 def questions(engine, rows):
-    candidates = engine.standings(np.array(rows))["candidate"]
+    candidates = engine.assignments(np.array(rows))["candidate"]
     return {frozenset((row, other)) for row, other in zip(rows, candidates, strict=True) if other >= 0}
 
 

@@ -7,8 +7,7 @@ import polars as pl
 import pytest
 
 from tamis import generate
-from tamis.dedup import Deduplicator, DedupSettings
-from tests.dedup.tables import entities, letters, questions, resolved, table
+from tests.dedup.tables import Engine, entities, letters, questions, resolved, table
 
 HEADER = "name | email | street\n"
 ODILE = "Odile Varnum | odile@example.org | 9 Tannery Road\n"
@@ -39,7 +38,7 @@ def test_an_update_keeps_its_decisions_and_leaves_an_entity_that_it_no_longer_fi
     engine.decide(1, 2, False)
     engine.add(table(HEADER + BRAM), replaces=np.array([1]))
     engine.resolve()
-    assert letters(entities(engine, [0, 2, 3])) == "abc"
+    assert letters(entities(engine, range(3))) == "abc"
 
 
 def test_deleting_the_record_that_held_two_together_parts_them():
@@ -48,13 +47,13 @@ def test_deleting_the_record_that_held_two_together_parts_them():
     engine.decide(1, 2, True)
     engine.resolve()
     assert letters(entities(engine, range(3))) == "aaa"
-    engine.remove(np.array([1]))
+    engine.delete(np.array([1]))
     assert set(engine.resolve().rows) == {0, 2}
     assert letters(entities(engine, [0, 2])) == "ab"
 
 
 def test_partitions_never_meet():
-    engine = Deduplicator(DedupSettings())
+    engine = Engine()
     engine.add(table(HEADER + ODILE * 3), partitions=pl.Series(["uk", "fr", "uk"]))
     engine.resolve()
     assert letters(entities(engine, range(3))) == "aba"
@@ -80,7 +79,7 @@ def test_fields_may_come_and_go():
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happens_answers_bind_and_every_change_is_reported(seed):
     rng, pool = random.Random(seed), generate.records(60, duplicates=0.6, seed=seed).drop("id", "entity")
-    engine, known, answers = Deduplicator(DedupSettings()), {}, {}
+    engine, known, answers = Engine(), {}, {}
     for _ in range(80):
         live, record = list(known), pool.slice(rng.randrange(60), 1)
         action = rng.choice(["add", "add", "add", "update", "delete", "decide"]) if len(live) > 3 else "add"
@@ -92,15 +91,14 @@ def test_whatever_happens_answers_bind_and_every_change_is_reported(seed):
                 answers[tuple(pair)] = rng.random() < 0.5
                 engine.decide(*pair, answers[tuple(pair)])
         elif action == "delete":
-            engine.remove(np.array([old]))
+            engine.delete(np.array([old]))
             answers = {pair: same for pair, same in answers.items() if old not in pair}
         else:
-            [new] = engine.add(record, replaces=np.array([old])).tolist()
-            answers = {tuple(new if row == old else row for row in pair): same for pair, same in answers.items()}
+            engine.add(record, replaces=np.array([old]))
         changed = engine.resolve().rows
-        known |= dict(zip(changed.tolist(), engine.standings(changed).rows(named=True), strict=True))
+        known |= dict(zip(changed.tolist(), engine.assignments(changed).rows(named=True), strict=True))
 
-        assert list(known.values()) == engine.standings(np.array(list(known))).rows(named=True)
+        assert list(known.values()) == engine.assignments(np.array(list(known))).rows(named=True)
         assert all((known[a]["entity"] == known[b]["entity"]) == same for (a, b), same in answers.items())
         for standing in known.values():
             assert standing["match"] < 0 or known[standing["match"]]["entity"] == standing["entity"]

@@ -16,8 +16,7 @@ from tamis.dedup.candidates import Effort
 from tamis.dedup.edits import edits
 from tamis.dedup.linking import AVERAGE_SHARE, Bond, Links, Rules, group, pairs_of, pairs_within
 from tamis.dedup.profile import describe
-from tamis.dedup.store import Store
-from tests.dedup.tables import letters
+from tests.dedup.tables import Engine, letters
 
 short = st.text("abc", max_size=7)
 
@@ -81,15 +80,14 @@ def test_grouping_is_average_link_with_vetoes(seed):
 def test_the_index_finds_exactly_the_live_rows_that_share_a_word(seed):
     """Words of three letters have no N-gram keys, and the budget is never reached, so nothing else may be found."""
     rng, words = random.Random(seed), [f"q{a}{b}" for a in "bcdfghjk" for b in "bcdfghjk"]
-    store, stored = Store(DedupSettings(), one_per_source=False), {}
+    engine, stored = Engine(), {}
     for _ in range(25):
         batch = [rng.choice(words) for _ in range(rng.choice([1, 2, 15]))]
-        stored |= dict(enumerate(batch, len(store.corpus)))
-        store.append(pl.DataFrame({"word": batch}), None, None)
-        store.prepare(describe(store.corpus, np.array([0]), store.settings))
+        stored |= dict(zip(engine.add(pl.DataFrame({"word": batch})).tolist(), batch, strict=True))
+        engine._store.prepare(describe(engine._store.corpus, np.array([0]), DedupSettings()))
         if len(stored) > 5:
             del stored[gone := rng.choice(list(stored))]
-            store.remove(np.array([gone]))
-    left, right, cut_short = store.search(np.array(list(stored)), Effort(1000, 50, 0.0, 0.0))
+            engine.delete(np.array([gone]))
+    left, right, cut_short = engine._store.search(np.array(list(stored)), Effort(1000, 50, 0.0, 0.0))
     expected = {(a, b) for a in stored for b in stored if a != b and stored[a] == stored[b]}
     assert (set(zip(left.tolist(), right.tolist(), strict=True)), cut_short) == (expected, 0)

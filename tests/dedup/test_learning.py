@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from tamis import generate
-from tamis.dedup import Deduplicator, DedupModel, DedupSettings
-from tests.dedup.tables import entities, precision_and_recall, resolved
+from tamis.dedup import DedupModel
+from tests.dedup.tables import Engine, entities, precision_and_recall, resolved
 
 ROWS = range(3000)
 
@@ -21,7 +21,7 @@ def customers():
 
 
 def grown(fields):
-    engine = Deduplicator(DedupSettings())
+    engine = Engine()
     for batch in fields.iter_slices(100):
         engine.add(batch)
         engine.resolve()
@@ -101,9 +101,12 @@ def test_sizes_stay_apart_however_many_products_have_them(customers):
 @pytest.mark.parametrize("same", [True, False])
 def test_answers_move_the_weights_and_both_thresholds(customers, same):
     engine = resolved(customers[0].select("first_name", "last_name", "city"))
-    before, standings = engine.model, engine.standings(np.array(ROWS)).with_row_index()
+    before, assignments = engine.model, engine.assignments(np.array(ROWS)).with_row_index()
     for row, candidate in (
-        standings.filter(pl.col("candidate") >= 0, pl.col("doubt") < 0.5).select("index", "candidate").head(30).rows()
+        assignments.filter(pl.col("candidate") >= 0, pl.col("candidate_score") < 0.5)
+        .select("index", "candidate")
+        .head(30)
+        .rows()
     ):
         engine.decide(row, candidate, same)
     after = engine.learn()
@@ -114,8 +117,8 @@ def test_answers_move_the_weights_and_both_thresholds(customers, same):
 def test_a_stricter_calibration_has_a_higher_threshold_and_keeps_its_promise(customers):
     fields, truth = customers
     engine = resolved(fields.select("first_name", "last_name", "city"))
-    standings = engine.standings(np.array(ROWS))
-    others = np.maximum(standings["match"], standings["candidate"]).to_numpy()
+    assignments = engine.assignments(np.array(ROWS))
+    others = np.maximum(assignments["match"], assignments["candidate"]).to_numpy()
     rows = np.flatnonzero(others >= 0)
     same = np.array(truth)[rows] == np.array(truth)[others[rows]]
     lax, strict = (engine.calibrate(rows, others[rows], same, precision) for precision in (0.5, 0.9))
@@ -128,15 +131,17 @@ def test_a_stricter_calibration_has_a_higher_threshold_and_keeps_its_promise(cus
 def test_a_saved_model_gives_the_same_standings(customers):
     fields, _ = customers
     first = resolved(fields)
-    second = Deduplicator(DedupSettings(), model=DedupModel.from_json(json.loads(json.dumps(first.model.to_json()))))
+    second = Engine()
+    second.model = DedupModel.from_json(json.loads(json.dumps(first.model.to_json())))
     rows = second.add(fields)
     second.resolve()
-    assert second.standings(rows).equals(first.standings(rows))
+    assert second.assignments(rows).equals(first.assignments(rows))
 
 
 def test_a_saved_model_reads_a_field_that_its_first_batch_lacks(customers):
     fields, _ = customers
-    engine = Deduplicator(DedupSettings(), model=resolved(fields).model)
+    engine = Engine()
+    engine.model = resolved(fields).model
     for batch in (fields.head(1).drop("birth_date"), fields.drop_nulls().head(1), fields.drop_nulls().head(1)):
         engine.add(batch)
         engine.resolve()
@@ -151,7 +156,7 @@ def test_records_come_and_go_while_the_next_model_is_learned(monkeypatch):
     earlier, steps = engine.model, 0
     for steps, _ in enumerate(engine.learning(), 1):
         [copy] = engine.add(people[steps])
-        engine.remove(np.array([100 + steps]))
+        engine.delete(np.array([100 + steps]))
         engine.resolve()
         assert engine.model is earlier
         assert len(set(entities(engine, [steps, copy]))) == 1

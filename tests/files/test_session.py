@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 from tamis import generate
-from tamis.files.folder import Folder
+from tamis.files.outputs.folder import Folder
+from tamis.files.outputs.log_file import append_to_log
 from tamis.files.run import rewrite
 from tamis.files.state import STATE_FILE, JournalFile
 
@@ -69,7 +70,9 @@ def test_a_rescan_applies_new_settings_over_the_stored_ones(desk, day):
 def test_reviewing_an_old_output_does_not_undo_later_updates(desk, day):
     day({"a": NORA, "b": FELIX}, out="monday")
     day({"a": EDITH}, out="tuesday")
-    Folder(Path("monday")).record([{"kind": "duplicate", "record": "a", "candidate": "b", "decision": "no"}])
+    append_to_log(
+        Folder(Path("monday")).log(), [{"kind": "duplicate", "record": "a", "candidate": "b", "decision": "no"}]
+    )
     rewrite(Path("monday"))
     assert "Edith Varga" in desk.tamis("explain", "state", "a")
 

@@ -54,10 +54,10 @@ def test_a_pipeline_goes_on_from_its_journals_and_the_messages_in_flight(before)
     def messages(kind, listed):
         return [kind(Topic(topic), key and key.encode(), value and value.encode()) for topic, key, value in listed]
 
-    reducer, shard = (
-        {key: text.encode() for key, text in stored[name]["journal"].items()} for name in ("reducer", "shard")
-    )
-    driver = Driver(Config(), seed=Seed(reducer, [shard]))
+    def journal(stage):
+        return {key: text.encode() for key, text in stored[stage]["journal"].items()}
+
+    driver = Driver(Config(), seed=Seed(journal("reducer"), [journal("shard")]))
     for message in messages(Sent, stored["published"]):
         driver.topics[message.topic].append(message)
     driver.restart(driver.mappers[0])

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from tamis_services.broker import free_port
-from tamis_services.runtime.connection import administering, connection
+from tamis_services.runtime.kafka.connection import administering, connection
 
 from tamis.config.kafka import KafkaSettings
 from tamis.errors import TamisError

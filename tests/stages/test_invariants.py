@@ -6,7 +6,8 @@ import pytest
 
 from tamis import nested
 from tamis.config import Config
-from tamis.stages import Driver, Learner
+from tamis.epochs import Learner
+from tamis.stages import Driver
 from tamis.stages.protocol import Topic
 from tests.stages.topics import (
     assert_revisions_are_gapless,

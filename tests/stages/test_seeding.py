@@ -3,9 +3,13 @@ import pytest
 
 from tamis import nested
 from tamis.config import Config
+from tamis.epochs import Learner
 from tamis.errors import TamisError
-from tamis.stages import Decision, Driver, Learner, Ledger, Records, seed
+from tamis.ledger import Ledger
+from tamis.records.decisions import Decision
+from tamis.stages import Driver, seed
 from tamis.stages.protocol import Topic
+from tamis.store import Records
 from tests.stages.topics import (
     INES,
     INES_AGAIN,

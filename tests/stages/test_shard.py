@@ -5,8 +5,10 @@ import pytest
 from tamis import nested
 from tamis.config import Config
 from tamis.errors import TamisError
-from tamis.stages import Driver, Ledger, Records, Shard, decode_json
+from tamis.ledger import Ledger
+from tamis.stages import Driver, Shard, decode_json
 from tamis.stages.protocol import Topic
+from tamis.store import Records
 from tests.stages.topics import (
     INES,
     INES_AGAIN,
@@ -157,7 +159,7 @@ def test_the_journal_and_the_memory_grow_with_live_records_and_not_with_history(
         feed(driver, {f"{round}-{n}": None for n in range(10)})
         sizes.append(len(driver.shards[0].journal))
     assert sizes[-1] == sizes[0]
-    assert driver.shards[0].stage.ledger.store.height <= 4
+    assert not driver.shards[0].stage.ledger._store.is_wasteful
     assert_topics_agree(driver)
 
 
@@ -208,7 +210,7 @@ def test_a_shard_that_is_always_behind_still_learns_as_it_grows():
         driver.step(driver.mappers[0], limit=3_000)
         driver.step(shard)
     assert shard.stage.gauges()["rescan_remaining"] > 0
-    assert shard.stage.ledger.engine.model.records >= len(records) / 2
+    assert shard.stage.ledger.dedup_model.records >= len(records) / 2
 
 
 def test_a_quiet_stream_ends_with_the_entities_of_a_run_over_the_same_records():
@@ -222,7 +224,7 @@ def test_a_quiet_stream_ends_with_the_entities_of_a_run_over_the_same_records():
     ledger.upsert(Records(nested.frame(records), pl.Series(range(700)).cast(pl.String)))
     ledger.learn()
     ledger.settle()
-    streamed, in_bulk = list(map(entity_of(driver).get, ledger.keys())), ledger.standings()["entity"]
+    streamed, in_bulk = list(map(entity_of(driver).get, ledger.keys())), ledger.result_table()["entity"]
     assert len(set(zip(streamed, in_bulk, strict=True))) == len(set(streamed)) == len(set(in_bulk)) < 600
 
 
@@ -260,7 +262,7 @@ def test_records_with_no_fields_or_ever_new_ones_are_kept_whole():
     driver.restart(driver.shards[0])
     assert driver.query("record", {"key": "3"})["fields"] == wide["3"]
     assert driver.query("record", {"key": "unnamed"})["fields"] == {"": "Otto"}
-    assert len(driver.shards[0].stage.ledger.store.fields.names) == 500
+    assert len(driver.shards[0].stage.ledger.field_names) == 500
 
 
 def test_a_configuration_that_does_not_fit_the_state_is_refused_with_the_way_forward():

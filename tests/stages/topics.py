@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 
 from tamis.generate import records
 from tamis.stages.protocol import Topic
-from tamis.stages.wire import MAX_MESSAGE
+from tamis.wire import MAX_MESSAGE
 
 PUBLIC = (Topic.CLEAN, Topic.ENTITIES, Topic.DUPLICATES, Topic.REVIEW, Topic.MODELS)
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tamis.files.review import FolderBackend
+from tamis.files.review.backend import FolderBackend
 from tests.web.harness import SETTINGS, chromium, clean, people, serving
 
 

@@ -12,7 +12,7 @@ from aiohttp import web
 from playwright.sync_api import expect, sync_playwright
 
 from tamis.config import Config
-from tamis.files.run import Job, run
+from tamis.files.run import Request, run
 from tamis.generate import records
 from tamis.web.access import guard
 from tamis.web.app import add_routes
@@ -57,7 +57,7 @@ def people():
 def clean(rows, folder, **settings):
     """Clean the rows into `folder / "out"`, and return the outcome."""
     pl.DataFrame(rows, infer_schema_length=None).write_csv(folder / "people.csv")
-    return run(Job(Config.model_validate(settings), [folder / "people.csv"]), folder / "out")
+    return run(Request(Config.model_validate(settings), [folder / "people.csv"]), folder / "out")
 
 
 def table(path):

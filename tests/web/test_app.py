@@ -5,7 +5,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tamis.files.review import FolderBackend
+from tamis.files.review.backend import FolderBackend
 from tamis.web.exchange import MAX_BODY_BYTES
 from tests.web.harness import clean, people, serving, table
 

@@ -5,8 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tamis.files.folder import Folder
-from tamis.files.review import FolderBackend
+from tamis.files.outputs.folder import Folder
+from tamis.files.outputs.log_file import read_log
+from tamis.files.review.backend import FolderBackend
 from tests.web.harness import DOUBTS, MARKUP, TOKEN, clean, fits_its_width, people, serving, table, visiting
 
 
@@ -31,7 +32,7 @@ def skip_to(page, heading):
 
 
 def logged(out, *names):
-    return [tuple(decision.get(name) for name in names) for decision in Folder(out).decisions()]
+    return [tuple(decision.get(name) for name in names) for decision in read_log(Folder(out).log())]
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""A worker's HTTP port, and asking other workers' shards."""

@@ -1,0 +1,1 @@
+"""Talking to the brokers: connections, topics, consuming and producing."""

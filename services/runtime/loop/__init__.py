@@ -1,0 +1,1 @@
+"""The transactional batch loop, and the state that it commits and restores."""

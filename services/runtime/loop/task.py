@@ -1,0 +1,240 @@
+"""The batch loop: one stage on one input partition, exactly once.
+
+Safety rests on the transactional id alone. It names the partition, so whoever starts to write under it fences
+the one before, and only then reads the state. The consumer group merely keeps two workers from taking turns.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+from aiokafka import TopicPartition, errors
+
+from tamis.errors import TamisError
+from tamis.stages.protocol import Effects, Stage, Topic
+
+from ..job import Job
+from ..kafka.closing import is_cancelled
+from ..kafka.consuming import PartitionReader
+from ..kafka.dead_letters import dead_letter
+from ..kafka.producing import BatchProducer, Outgoing, partition_of
+from ..metrics import Meter
+from ..pipeline import Pipeline
+from .changelog import Changelog
+from .inbox import Inbox
+from .snapshot import SnapshotDiscardedError
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Step = Callable[[], Awaitable[Effects]]
+Agent = Callable[[Step], Awaitable[Effects]]
+
+IDLE_SECONDS = 0.2
+"""How often a stage with no input is told the time."""
+KEEP_ALIVE_SECONDS = 60
+"""How often an idle stage commits: to learn that it is fenced, to keep its snapshot fresh, and to let Kafka compact."""
+STUCK_SECONDS = 600
+RETRY_SECONDS = (2, 2, 4, 8, 16, 30)
+"""Even the first wait spans two heartbeats, so a worker that lost its partition hears so before it fences the heir."""
+
+_DENIED = (errors.TopicAuthorizationFailedError, errors.TransactionalIdAuthorizationFailed)
+
+
+class NotReadyError(Exception):
+    """The stage's committed state is not in memory."""
+
+
+class Task:
+    """The stage runs on a thread of its own, so that heartbeats and HTTP go on during a long step."""
+
+    def __init__(
+        self, pipeline: Pipeline, job: Job, partition: TopicPartition, agent: Agent, snapshots: Path | None
+    ) -> None:
+        self.name = f"{job.name} of {partition.topic}, partition {partition.partition}"
+        self.position: int | None = None
+        """Everything before this offset has had its effect."""
+        self.lag = 0
+        self._handled: int | None = None
+        self._pipeline = pipeline
+        self._job = job
+        self._partition = partition
+        self._agent = agent
+        self._snapshots = snapshots
+        self._outputs = {role: (pipeline.topic(role), pipeline.partitions(pipeline.topic(role))) for role in Topic}
+        self._meter = Meter(job.name, partition)
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=job.name)
+        self._between_commits = asyncio.Lock()
+        self._stage: Stage | None = None
+        self._stopping = False
+        self._failures = 0
+        self._progress_at = time.monotonic()
+
+    @property
+    def ready(self) -> bool:
+        return self._stage is not None
+
+    @property
+    def stuck(self) -> bool:
+        return time.monotonic() - self._progress_at > STUCK_SECONDS
+
+    def note_end(self, end: int) -> None:
+        """Learn where the input ends. The loop could not tell while it is stalled or restoring."""
+        self.lag = 0 if self._handled is None else max(0, end - self._handled)
+        self._meter.show({"lag": self.lag})
+
+    def stop(self) -> None:
+        """Let `run` return after the batch in hand."""
+        self._stopping = True
+
+    async def run(self, assigned: asyncio.Event) -> None:
+        """Work until stopped. Only a `TamisError`, which waiting cannot mend, gets out."""
+        try:
+            while not self._stopping:
+                await assigned.wait()
+                self._meter.show({"ready": 0})
+                try:
+                    await self._own_partition()
+                except TamisError:
+                    raise
+                except _DENIED as error:
+                    raise TamisError(f"Kafka denies access to the {self.name}: {error}") from error
+                except (Exception, asyncio.CancelledError) as error:
+                    if is_cancelled():
+                        raise
+                    await self._back_off(error)
+        finally:
+            self._meter.close()
+            self._thread.shutdown(wait=False)
+
+    async def ask(self, question: Callable[[Stage], T]) -> T:
+        """Put a question to the committed state."""
+        async with self._between_commits:
+            if self._stage is None:
+                raise NotReadyError(self.name)
+            return await self._on_thread(question, self._stage)
+
+    async def _own_partition(self) -> None:
+        """Fence, restore, then loop. On any error the state is dropped: memory may be ahead of Kafka."""
+        connection = self._pipeline.connection
+        transactional_id = self._pipeline.named(f"{self._job.name}.{self._partition.topic}.{self._partition.partition}")
+        owner = self._job.name if self._job.stateful else None
+        changelog = Changelog(self._pipeline, self._partition, owner, self._snapshots)
+        try:
+            async with BatchProducer(connection, transactional_id) as writer, PartitionReader(connection) as reader:
+                stage = await self._restore(changelog, writer, reader)
+                inbox = Inbox(self._pipeline, self._job, self._partition, reader)
+                await inbox.open(self.position)
+                self._handled = await inbox.position()
+                await self._report(stage)
+                self._stage = stage
+                try:
+                    await self._loop(stage, inbox, changelog, writer)
+                finally:
+                    self._stage = None
+            await self._on_thread(changelog.save)
+        finally:
+            self._thread.submit(changelog.close)
+
+    async def _restore(self, changelog: Changelog, writer: BatchProducer, reader: PartitionReader) -> Stage:
+        started = time.monotonic()
+        log.info("Restoring the %s.", self.name)
+        end = await changelog.claim(writer)
+        snapshot = await self._on_thread(changelog.open, end)
+        self.position = self._handled = await changelog.read(reader, snapshot, end)
+        stage = await self._on_thread(self._job.stage, self._partition.partition)
+        await self._on_thread(stage.restore, changelog.entries())
+        seconds = time.monotonic() - started
+        self._meter.show({"restore_seconds": seconds})
+        log.info("Restored the %s from %s in %.1f s.", self.name, "its snapshot" if snapshot else "Kafka", seconds)
+        return stage
+
+    async def _loop(self, stage: Stage, inbox: Inbox, changelog: Changelog, writer: BatchProducer) -> None:
+        effects, has_input = Effects(), False
+        committed_at = time.monotonic()
+        while not self._stopping:
+            messages = await inbox.take(0 if effects.busy else IDLE_SECONDS)
+            position = await inbox.position()
+            has_input = has_input or any(message.topic is self._job.reads for message in messages)
+            async with inbox.reading_ahead(), self._changing_state():
+                started = time.monotonic()
+                step = await self._agent(partial(self._on_thread, stage.step, messages, time.time()))
+                effects = _joined(effects, step) if effects.hold else step
+                overdue = started - committed_at > KEEP_ALIVE_SECONDS
+                if not effects.hold and (has_input or overdue or effects.messages or effects.journal):
+                    await self._commit(effects, position, changelog, writer)
+                    committed_at, has_input, self._failures = time.monotonic(), False, 0
+                    self._meter.committed(effects, committed_at - started)
+            self._handled = position
+            if not effects.hold:
+                self.position = position
+            await self._report(stage)
+            if changelog.save_is_due:
+                await self._on_thread(changelog.save)
+
+    async def _commit(self, effects: Effects, position: int, changelog: Changelog, writer: BatchProducer) -> None:
+        """The order of a commit.
+
+        1. One transaction takes the outputs, the dead letters, the journal and the input's position.
+        2. It is committed only once the broker has accepted every one of them.
+        3. Only then may the snapshot learn of it, and queries see the new state.
+        """
+        letters = (dead_letter(self._pipeline, self._job.name, *dead) for dead in effects.dead)
+        ends = await writer.commit(chain(self._placed(effects), letters, changelog.messages(effects.journal, position)))
+        changelog.committed(effects.journal, position, ends)
+
+    def _placed(self, effects: Effects) -> Iterator[Outgoing]:
+        for role, key, value, partition, headers in effects.messages:
+            topic, partitions = self._outputs[role]
+            yield Outgoing(
+                topic, partition_of(key, partitions) if partition is None else partition, key, value, headers
+            )
+
+    @asynccontextmanager
+    async def _changing_state(self) -> AsyncIterator[None]:
+        """Keep queries out, and for good if the change is not committed."""
+        async with self._between_commits:
+            try:
+                yield
+            except BaseException:
+                self._stage = None
+                raise
+
+    async def _report(self, stage: Stage) -> None:
+        self._meter.show({**await self._on_thread(stage.gauges), "ready": 1})
+        if not self._failures:
+            self._progress_at = time.monotonic()
+
+    async def _back_off(self, error: BaseException) -> None:
+        seconds = RETRY_SECONDS[min(self._failures, len(RETRY_SECONDS) - 1)]
+        self._failures += 1
+        self._meter.count("failures")
+        self._meter.show({"ready": 0})
+        if isinstance(error, errors.KafkaError | OSError | SnapshotDiscardedError):
+            log.warning("The %s dropped its state (%r). Trying again in %d s.", self.name, error, seconds)
+        else:
+            log.exception("The %s failed after offset %s. Trying again in %d s.", self.name, self.position, seconds)
+        await asyncio.sleep(seconds)
+
+    async def _on_thread(self, function: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.wrap_future(self._thread.submit(function, *arguments))
+
+
+def _joined(held: Effects, later: Effects) -> Effects:
+    """The effects of two steps that are committed as one."""
+    held.messages += later.messages
+    held.journal |= later.journal
+    held.dead += later.dead
+    for name, amount in later.counts.items():
+        held.counts[name] = held.counts.get(name, 0) + amount
+    for histogram, values in later.samples.items():
+        held.samples[histogram] = [*held.samples.get(histogram, ()), *values]
+    held.hold, held.busy = later.hold, later.busy
+    return held

@@ -1,0 +1,162 @@
+"""Count values and points, and turn the counts into models: the core of the reducer, and of a run over files."""
+
+from collections.abc import Iterable, Iterator
+
+import orjson
+import polars as pl
+
+from tamis import points, values
+from tamis.config import Config
+from tamis.epochs.models import Models, from_parts
+from tamis.journal import Entry, Parted, check_fit
+from tamis.nested import Json
+from tamis.points import PointSummary, coordinates
+from tamis.records.decisions import Decision
+from tamis.records.identity import described
+from tamis.values import ValueDecision, ValueSummary
+from tamis.wire import FORMAT, digest
+
+LEARNER = "learner/"
+_MODEL = LEARNER + "model/"
+_DECISION = LEARNER + "decision/"
+
+
+class Summaries:
+    """The summaries of the stages that run: of one batch, or of everything so far."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.values = ValueSummary(config.values) if config.runs("values") else None
+        self.points = PointSummary(config.points) if config.runs("points") else None
+        self.records = 0
+        """How many records were added or retracted."""
+
+    def count(self, fields: pl.DataFrame, retract: bool = False) -> None:
+        if not fields.height:
+            return
+        self.records += fields.height
+        if self.values is not None:
+            (self.values.retract if retract else self.values.add)(described(fields, self._config))
+        if self.points is not None:
+            (self.points.retract if retract else self.points.add)(coordinates(fields, self._config.points.fields))
+
+    def to_json(self) -> Json:
+        named = (("values", self.values), ("points", self.points))
+        return {"records": self.records} | {name: summary.to_json() for name, summary in named if summary is not None}
+
+    @classmethod
+    def from_json(cls, document: Json, config: Config) -> "Summaries":
+        summaries = cls(config)
+        summaries.records = document["records"]
+        summaries.values = ValueSummary.from_json(document["values"]) if "values" in document else None
+        summaries.points = PointSummary.from_json(document["points"]) if "points" in document else None
+        return summaries
+
+    def merge(self, other: "Summaries") -> None:
+        self.records += other.records
+        if self.values is not None and other.values is not None:
+            self.values.merge(other.values)
+        if self.points is not None and other.points is not None:
+            self.points.merge(other.points)
+
+
+class Learner:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.summaries = Summaries(config)
+        self.models = Models(config)
+        self._decisions: dict[str, tuple[int, Decision]] = {}
+        self._decided = 0
+        self._summary_parts = Parted(LEARNER + "summary/")
+        self._model_keys: list[str] = []
+        self._unjournalled: dict[str, None] = {}
+
+    def add(self, fields: pl.DataFrame) -> None:
+        """Count whole records."""
+        self.summaries.count(fields)
+
+    def retract(self, fields: pl.DataFrame) -> None:
+        """Take back records that an update or a delete has replaced."""
+        self.summaries.count(fields, retract=True)
+
+    def decide(self, decisions: Iterable[Decision]) -> None:
+        """Keep the latest decision on each proposal for a value."""
+        for decision in decisions:
+            if decision.kind == "value":
+                name = digest(decision.field, decision.value, decision.proposal)
+                self._decisions.pop(name, None)
+                if decision.decision != "undo":
+                    self._decisions[name] = self._decided, decision
+                self._decided += 1
+                self._unjournalled[name] = None
+
+    def reduce(self) -> Models:
+        """Compute the next epoch's models."""
+        summaries, config = self.summaries, self.config
+        decisions = [
+            ValueDecision(made.field or "", made.value or "", made.proposal or "", made.decision == "yes")
+            for _, made in self._decisions.values()
+        ]
+        self.models = Models(
+            config,
+            None if summaries.values is None else values.reduce(summaries.values, config.values, decisions),
+            None if summaries.points is None else points.reduce(summaries.points, config.points, self.models.points),
+            epoch=self.models.epoch + 1,
+            records=summaries.records,
+            decisions=self._decided,
+        )
+        return self.models
+
+    def reviews(self) -> list[Json]:
+        """The open questions about values, most useful first."""
+        questions = self.models.values.questions if self.models.values is not None else []
+        return [
+            {
+                "id": f"v-{digest(question.field, question.value)}",
+                "kind": "value",
+                "field": question.field,
+                "value": question.value,
+                "proposal": question.candidates[0][0],
+                "candidates": [{"value": spelling, "count": count} for spelling, count in question.candidates],
+                "score": round(question.score, 4),
+                "priority": round(question.score, 4),
+                "why": question.why,
+            }
+            for question in questions
+        ]
+
+    def _binding_settings(self) -> Json:
+        """Counts are of all records so far, so what is counted cannot change on the way."""
+        config = self.config
+        return {
+            "values among the stages": config.runs("values"),
+            "points.fields": list(config.points.fields) if config.runs("points") else None,
+        }
+
+    def journal(self) -> Iterator[Entry]:
+        """The summaries and the models, and the decisions since the last call or the restore."""
+        yield LEARNER + "head", orjson.dumps({"format": FORMAT, "settings": self._binding_settings()})
+        yield from self._summary_parts.entries(self.summaries.to_json() | {"decisions": self._decided})
+        parts = {_MODEL + key: part for key, part in self.models.parts.items()}
+        yield from (dict.fromkeys(self._model_keys) | parts).items()
+        self._model_keys = list(parts)
+        changed, self._unjournalled = self._unjournalled, {}
+        for name in changed:
+            kept = self._decisions.get(name)
+            yield _DECISION + name, orjson.dumps([kept[0], kept[1].to_json()]) if kept else None
+
+    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
+        """Load a new learner from the latest value of each key. Keys that are not a learner's are passed over."""
+        own = {key: value for key, value in journal if key.startswith(LEARNER)}
+        if not own:
+            return
+        check_fit(orjson.loads(own[LEARNER + "head"]), self._binding_settings())
+        if summaries := self._summary_parts.restore(own):
+            self.summaries.merge(Summaries.from_json(summaries, self.config))
+            self._decided = summaries["decisions"]
+        self._model_keys = [key for key in own if key.startswith(_MODEL)]
+        parts = {key.removeprefix(_MODEL): own[key] for key in self._model_keys}
+        self.models = from_parts(parts, self.config) or self.models
+        decided = {key.removeprefix(_DECISION): orjson.loads(own[key]) for key in own if key.startswith(_DECISION)}
+        for name in sorted(decided, key=lambda name: decided[name][0]):
+            self._decisions[name] = decided[name][0], Decision.parse(decided[name][1])

@@ -1,0 +1,158 @@
+"""Several inputs as one sequence of batches, with the id, source and partition of every record."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Protocol
+
+import polars as pl
+
+from tamis.config import Config
+from tamis.errors import TamisError, suggestion
+from tamis.formats import Chunk, Layout
+from tamis.records.decisions import Decision
+from tamis.records.identity import as_spelled, identify
+from tamis.records.overruling import NOT_DUPLICATE_OF, kept_apart, overrules, without_the_field
+from tamis.store import Records
+
+SOURCE = "_source"
+"""The column that says which input a record came from, where no field does."""
+ADDED = ("_key", SOURCE, "_entity", "_verdict", "_score", "_cluster", "_members")
+
+_DIGEST_LENGTH = 12
+
+
+class Input(Protocol):
+    """A table that can be read any number of times: a file's `Reader`, or a frame."""
+
+    name: str
+    layout: Layout
+    notes: list[str]
+
+    @property
+    def digest(self) -> str: ...
+
+    def __iter__(self) -> Iterator[Chunk]: ...
+
+
+@dataclass(frozen=True)
+class Batch:
+    chunk: Chunk
+    """Its fields have the columns of all the inputs."""
+    source: str
+    start: int
+    """How many records of the same input came before."""
+    row: int
+    """How many records of all the inputs came before."""
+    overruling: Sequence[pl.Series]
+    """The columns of `_not_duplicate_of`, which are not among the chunk's fields."""
+
+
+class Intake:
+    """The inputs, each under the name of the source that it is.
+
+    Those names are part of the keys where there are several, or where `named` says that they were in earlier runs.
+    `known` are the columns of earlier runs.
+    """
+
+    def __init__(
+        self, inputs: Mapping[str, Input], config: Config, named: bool = False, known: Sequence[str] = ()
+    ) -> None:
+        self.inputs = inputs
+        layout = reduce(Layout.merged, [one.layout for one in inputs.values()] or [Layout()])
+        self.layout = replace(layout, columns=tuple(name for name in layout.columns if not overrules(name)))
+        self.named = not config.source and (named or len(inputs) > 1)
+        self.config = as_spelled(config, [*known, *self.layout.columns])
+        self.has_ids = (self.config.id or "id") in self.layout.columns
+        for one in inputs.values():
+            self._check(one, needs_id=config.id is not None)
+        if inputs and config.one_per_source and not (config.source or self.named):
+            raise TamisError("--one-per-source needs sources: name their field with --source, or give several inputs.")
+
+    def __iter__(self) -> Iterator[Batch]:
+        row = 0
+        for source, one in self.inputs.items():
+            first = row
+            for chunk in one:
+                held, blank = chunk.fields.to_dict(), _nulls(chunk.fields.height)
+                fields = pl.DataFrame({name: held.get(name, blank) for name in self.layout.columns}, height=len(blank))
+                documents = None if chunk.documents is None else without_the_field(chunk.documents)
+                overruling = [column for name, column in held.items() if overrules(name)]
+                yield Batch(replace(chunk, fields=fields, documents=documents), source, row - first, row, overruling)
+                row += fields.height
+
+    def records(self, batch: Batch) -> Records:
+        """A record with no id is known by its place: the input's digest and its number among that input's records."""
+        fields = batch.chunk.fields
+
+        def places() -> pl.Series:
+            numbers = pl.int_range(batch.start + 1, batch.start + 1 + fields.height, eager=True).cast(pl.String)
+            return f"{self.inputs[batch.source].digest[:_DIGEST_LENGTH]}-" + numbers
+
+        inputs = pl.repeat(batch.source, fields.height, eager=True) if self.named else None
+        identities = identify(fields, self.config, places=places, blank_id="by place", inputs=inputs)
+        return Records(fields, *identities, batch.chunk.documents)
+
+    def keys(self, batch: Batch) -> pl.Series:
+        return self.records(batch).keys
+
+    def decisions(self, batch: Batch) -> list[Decision]:
+        """Those that the records bring with them."""
+        keys = self.keys(batch) if batch.overruling else pl.Series()
+        return [
+            decision
+            for others in (column.str.strip_chars() for column in batch.overruling)
+            for key, other in zip(keys.filter(others.is_not_null()), others.drop_nulls(), strict=True)
+            for decision in kept_apart(key, other, who=NOT_DUPLICATE_OF)
+        ]
+
+    def whole(self, batches: Sequence[Batch]) -> Records:
+        """All the records at once."""
+        parts = [self.records(batch) for batch in batches]
+        if not parts:
+            return Records(
+                pl.DataFrame(schema=dict.fromkeys(self.layout.columns, pl.String)), pl.Series(dtype=pl.String)
+            )
+        documents = [_nulls(len(part.ids)) if part.documents is None else part.documents for part in parts]
+        return Records(
+            pl.concat([part.fields for part in parts], rechunk=True),
+            pl.concat([part.ids for part in parts], rechunk=True),
+            _joined([part.sources for part in parts]),
+            _joined([part.partitions for part in parts]),
+            pl.concat(documents) if any(part.documents is not None for part in parts) else None,
+        )
+
+    def _check(self, one: Input, needs_id: bool) -> None:
+        columns, config = one.layout.columns, self.config
+        if taken := [name for name in ADDED if name in columns]:
+            renames = ", ".join(f'{name} = "old{name}"' for name in taken)
+            raise TamisError(
+                f'{one.name} already has a column called "{taken[0]}", which Tamis adds. Remove it, or rename it in a '
+                f"--config file: rename = {{ {renames} }} under [input]."
+            )
+        # Polars takes such a name for a pattern, and would quietly work on other columns or on none.
+        if pattern := next((name for name in columns if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL)), None):
+            raise TamisError(
+                f'{one.name} has a column called "{pattern}". Give it a plainer name: rename under [input].'
+            )
+        needed = [
+            ("--id", config.id if needs_id else None),
+            ("--source", config.source),
+            ("partition_by", config.partition_by),
+        ]
+        needed += [("--point", name) for name in config.points.fields if config.runs("points")]
+        for setting, name in needed:
+            if name and columns and name not in columns:
+                raise TamisError(
+                    f'{one.name} has no column "{name}", which {setting} names. {suggestion(name, columns)}'
+                )
+
+
+def _nulls(count: int) -> pl.Series:
+    return pl.repeat(None, count, dtype=pl.String, eager=True)
+
+
+def _joined(parts: Sequence[pl.Series | None]) -> pl.Series | None:
+    present = [part for part in parts if part is not None]
+    return pl.concat(present) if present else None

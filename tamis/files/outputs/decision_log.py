@@ -1,0 +1,74 @@
+"""Which decisions a run into a folder follows, and the care taken that none is lost or applied to other data."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import orjson
+
+from tamis.errors import TamisError
+from tamis.files.inputs.answers import latest, news, read_answers
+from tamis.files.inputs.intake import Intake
+from tamis.files.outputs.folder import Folder
+from tamis.files.outputs.log_file import append_to_log, read_log
+from tamis.files.outputs.names import REVIEW
+from tamis.records.decisions import Decision
+
+
+def log_name(intake: Intake, state: Path | None) -> str:
+    """Other data may use the same keys for other things, so whatever gives keys their meaning names the log."""
+    config = intake.config
+    inputs = sorted((source if intake.named else "", one.digest) for source, one in intake.inputs.items())
+    meaning = [inputs or str(state), config.id or "id", config.source, config.partition_by]
+    return f"decisions-{hashlib.sha256(orjson.dumps(meaning)).hexdigest()[:8]}.jsonl"
+
+
+class DecisionLog:
+    """The decisions in a folder's log, and those given to this run."""
+
+    def __init__(self, folder: Folder, name: str, given: Sequence[Decision]) -> None:
+        self._folder = folder
+        self._log = folder.path / name
+        self._given = given
+        self._logged = self._read(self._log)
+        self._new = news(self._logged, given)
+        self.count = len(self._logged) + len(self._new)
+        """How long the log is once `record` has been called."""
+        self._refuse_to_lose_answers()
+
+    def to_follow(self, state: Path | None) -> list[Decision]:
+        """What a state has taken in already is not repeated to it, as it may have been overruled there since."""
+        taken = 0
+        if state is not None and self._folder.exists:
+            earlier = self._folder.manifest()
+            taken = earlier.applied if (earlier.state, earlier.log) == (state, self._log.name) else 0
+        return latest([*self._logged[taken:], *self._given])
+
+    def record(self) -> None:
+        append_to_log(self._log, [decision.to_json() for decision in self._new])
+
+    def left_out(self) -> Iterator[str]:
+        """A note on the last run's log, if this run does not follow it."""
+        if self._folder.exists and (log := self._folder.log()) != self._log and news(self._all, self._read(log)):
+            yield f"{log} was made on other input and is not followed. If its keys still hold, pass it to --decisions."
+
+    @property
+    def _all(self) -> list[Decision]:
+        return [*self._logged, *self._new]
+
+    def _read(self, log: Path) -> list[Decision]:
+        lines = read_log(log)
+        try:
+            return list(map(Decision.parse, lines))
+        except TamisError as error:
+            raise TamisError(f"{log}: {error}") from None
+
+    def _refuse_to_lose_answers(self) -> None:
+        review = self._folder.path / REVIEW
+        advice = f"Pass it with --decisions {review}, or move it away."
+        try:
+            unused = news(self._all, read_answers(review)) if review.exists() else []
+        except TamisError as error:
+            raise TamisError(f"{review} has been edited, and this run would overwrite it. {advice} ({error})") from None
+        if unused:
+            raise TamisError(f"{review} holds answers that this run would overwrite. {advice}")

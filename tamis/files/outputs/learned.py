@@ -1,0 +1,27 @@
+"""What a run learned, as a configuration that repeats it."""
+
+from typing import Any
+
+import tomli_w
+
+from tamis.config.loading import overlaid
+from tamis.files.outcome import Outcome
+
+_HEADING = "# What Tamis learned, with the settings it was given. Change any of it, and pass the file to --config.\n\n"
+
+
+def learned_settings(outcome: Outcome) -> dict[str, Any]:
+    """The settings that were given are laid over what was learned. Those of Kafka, which hold secrets, are left out."""
+    config, learned = outcome.config, {}
+    if outcome.values is not None:
+        learned["values"] = outcome.values.learned()
+    if outcome.counts.clusters and config.points.merge_distance is None:
+        learned["points"] = {"clusters": outcome.counts.clusters}
+    if outcome.ledger is not None and (model := outcome.ledger.dedup_model) is not None:
+        learned["dedup"] = model.learned()
+    given = config.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"kafka"})
+    return overlaid(learned, given)
+
+
+def learned_toml(outcome: Outcome) -> str:
+    return _HEADING + tomli_w.dumps(learned_settings(outcome))

@@ -1,0 +1,84 @@
+"""The table of review.csv: the open questions about pairs and about values, those that teach most first."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import polars as pl
+
+from tamis.files.outputs.tables import SCORE_DIGITS
+from tamis.ledger import Ledger, Views
+from tamis.nested import Json
+
+EXPLAINED = 2_000
+"""Pairs after so many are listed without their reasons, which are slow to word and which nobody would get to."""
+
+_TEXT_LENGTH = 300
+_COLUMNS = pl.Schema(
+    dict.fromkeys(("review", "kind", "record", "candidate", "field", "value", "proposal"), pl.String)
+    | {"score": pl.Float64}
+    | dict.fromkeys(("why", "decision", "record_text", "candidate_text"), pl.String)
+)
+
+
+class ReviewTable:
+    def __init__(self, about_values: list[Json]) -> None:
+        self.about_values = about_values
+        self._examples: dict[tuple[str, str], Json] = {}
+
+    def find_examples(self, fields: pl.DataFrame, keys: Callable[[], pl.Series]) -> None:
+        """Note the first record that holds each value in question."""
+        wanted: dict[str, list[str]] = {}
+        for question in self.about_values:
+            if question["field"] in fields and (question["field"], question["value"]) not in self._examples:
+                wanted.setdefault(question["field"], []).append(question["value"])
+        for field, values in wanted.items():
+            rows = fields[field].is_in(values).arg_true()
+            rows = rows.filter(fields[field][rows].is_first_distinct())
+            for key, record in zip(keys()[rows] if len(rows) else (), fields[rows].to_dicts(), strict=True):
+                self._examples[field, record[field]] = {"record": key, "record_text": _text(record)}
+
+    def table(self, ledger: Ledger | None) -> pl.DataFrame:
+        """Priorities of the two kinds cannot be compared, so the kinds take turns."""
+        values = [
+            question | {"review": question["id"]} | self._examples.get((question["field"], question["value"]), {})
+            for question in self.about_values
+        ]
+        kinds = [_pairs(ledger) if ledger is not None else [], values]
+        ranked = pl.concat([_framed(kind).with_row_index("rank") for kind in kinds])
+        return ranked.sort("rank", maintain_order=True).drop("rank").with_columns(pl.col("score").round(SCORE_DIGITS))
+
+
+def _pairs(ledger: Ledger) -> list[Json]:
+    views = Views(ledger)
+    rows = views.open_reviews()
+    explained = [
+        review
+        | {"review": review["id"]}
+        | {f"{side}_text": _text(review[f"{side}_fields"]) for side in ("record", "candidate")}
+        for review in views.reviews(rows[:EXPLAINED])
+    ]
+    rest = rows[EXPLAINED:]
+    results = ledger.results(rest)
+    candidates = results["candidate"].astype(np.int64)
+    return explained + [
+        {
+            "review": views.review_id(record, other),
+            "kind": "duplicate",
+            "record": record,
+            "candidate": other,
+            "score": score,
+        }
+        for record, other, score in zip(
+            ledger.keys(rest), ledger.keys(candidates), results["candidate_score"].tolist(), strict=True
+        )
+    ]
+
+
+def _framed(reviews: list[Json]) -> pl.DataFrame:
+    return pl.DataFrame({name: [review.get(name) for review in reviews] for name in _COLUMNS}, _COLUMNS)
+
+
+def _text(fields: Mapping[str, str | None]) -> str:
+    """A record in one cell, so that a question can be answered from the file alone."""
+    text = " · ".join(" ".join(value[:_TEXT_LENGTH].split()) for value in fields.values() if value)
+    return text if len(text) <= _TEXT_LENGTH else text[: _TEXT_LENGTH - 1] + "…"

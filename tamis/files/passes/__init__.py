@@ -1,0 +1,1 @@
+"""The passes over the records: with every record stored, or a few batches at a time."""

@@ -1,0 +1,61 @@
+"""The questions of a run, kept up to date as they are answered."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tamis.arrays import Ints
+from tamis.files.outcome import Outcome
+from tamis.ledger import Ledger, Views
+from tamis.nested import Json
+from tamis.records.decisions import Decision
+
+
+class OpenReviews:
+    """The questions of one run that no decision has settled since."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.ledger = outcome.ledger
+        self._values = {question["id"]: question for question in outcome.questions}
+        self._rows: dict[str, int] = {}
+        self._answers: dict[tuple[str | None, str | None], dict[str | None, str]] = {}
+        self.priorities = {review_id: question["priority"] for review_id, question in self._values.items()}
+        if self.ledger is not None:
+            self._ask(self.ledger, Views(self.ledger).open_reviews())
+
+    def get(self, review_id: str) -> Json | None:
+        if self.ledger is not None and review_id in self._rows:
+            return Views(self.ledger).reviews(np.array([self._rows[review_id]]))[0]
+        return self._values.get(review_id)
+
+    def decide(self, decisions: Sequence[Decision]) -> None:
+        """Entities follow at once. What takes learning again, corrections included, waits for the next run."""
+        self._decide_values([decision for decision in decisions if decision.kind == "value"])
+        if self.ledger is None:
+            return
+        self.ledger.decide(decisions)
+        settled = self.ledger.settle()
+        for review_id in _ids(self.ledger, *settled.answered):
+            self._rows.pop(review_id, None)
+            self.priorities.pop(review_id, None)
+        self._ask(self.ledger, settled.asked)
+
+    def _ask(self, ledger: Ledger, rows: Ints) -> None:
+        ids = _ids(ledger, rows, ledger.results(rows)["candidate"].astype(np.int64))
+        self._rows.update(zip(ids, rows.tolist(), strict=True))
+        self.priorities.update(zip(ids, ledger.results(rows)["priority"].tolist(), strict=True))
+
+    def _decide_values(self, decisions: Sequence[Decision]) -> None:
+        """A value is settled by a yes, or by a no to each of its candidates."""
+        for decision in decisions:
+            self._answers.setdefault((decision.field, decision.value), {})[decision.proposal] = decision.decision
+        for review_id, question in self._values.items() if decisions else ():
+            answers = self._answers.get((question["field"], question["value"]), {})
+            if "yes" in answers.values() or all(answers.get(one["value"]) == "no" for one in question["candidates"]):
+                self.priorities.pop(review_id, None)
+            else:
+                self.priorities[review_id] = question["priority"]
+
+
+def _ids(ledger: Ledger, rows: Ints, candidates: Ints) -> list[str]:
+    return list(map(Views(ledger).review_id, ledger.keys(rows), ledger.keys(candidates)))

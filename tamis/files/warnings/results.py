@@ -1,0 +1,85 @@
+"""What a person should know before trusting a run, each with what to do about it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tamis.dedup import DedupModel
+from tamis.files.outcome import Outcome
+from tamis.ledger import Ledger
+
+NAMES_SHOWN = 5
+
+HUGE_ENTITY = 50
+"""Records. An entity this large and ten times the next is more often a filler value than a busy customer."""
+
+NEAR = 0.05
+"""How far the merge threshold might as well have been from where it is."""
+UNCERTAIN_SHARE = 0.1
+UNCERTAIN_PAIRS = 10
+
+
+def warnings(outcome: Outcome) -> list[str]:
+    found = [*outcome.warnings, *_about_the_input(outcome)]
+    if (ledger := outcome.ledger) and (model := ledger.dedup_model):
+        found += [*model.warnings, *_placeholders(ledger, model), *_threshold(ledger, model), *_huge_entity(ledger)]
+    return list(dict.fromkeys(found))
+
+
+def _about_the_input(outcome: Outcome) -> Iterator[str]:
+    if rejected := outcome.counts.rejected:
+        yield (
+            f"{rejected:,} of the rows could not be read and are in no table. rejected.csv has each with its line "
+            "and cause: mend them in the input and run again."
+        )
+    empty = [name for name, filled in outcome.filled.items() if not filled]
+    if empty and outcome.counts.rows:
+        yield (
+            f"No record has a value in {_listed(empty)}. If there should be values, check the export; "
+            "otherwise nothing needs doing."
+        )
+
+
+def _placeholders(ledger: Ledger, model: DedupModel) -> Iterator[str]:
+    for field in model.fields:
+        given = ledger.config.dedup.fields.get(field.name)
+        if field.placeholders and (given is None or given.placeholders is None):
+            yield (
+                f"So many records have {_listed(field.placeholders)} in “{field.name}” that it looks like a "
+                "placeholder, and sharing it was not counted as evidence. If it is a real value, take it out of "
+                "that field's placeholders in learned.toml and run again with `--config`."
+            )
+
+
+def _threshold(ledger: Ledger, model: DedupModel) -> Iterator[str]:
+    merge_at = model.merge_at
+    merged = ledger.results(ledger.matched())["score"]
+    asked = ledger.results(ledger.asking())["candidate_score"]
+    # Certain matches do not count as near, however high the threshold is.
+    near = np.count_nonzero((merged >= merge_at) & (merged < min(merge_at + NEAR, (1 + merge_at) / 2)))
+    near += np.count_nonzero((asked < merge_at) & (asked >= merge_at - NEAR))
+    if ledger.config.dedup.merge_at is None and near >= max(UNCERTAIN_PAIRS, UNCERTAIN_SHARE * len(merged)):
+        yield (
+            f"The merge threshold is uncertain: {near:,} pairs score close to it, so moving it a little would change "
+            "the result. Answer the first 50 questions with `tamis review`, and it will move to fit your answers."
+        )
+
+
+def _huge_entity(ledger: Ledger) -> Iterator[str]:
+    sizes = ledger.sizes
+    largest = int(sizes.argmax())
+    if sizes[largest] >= max(HUGE_ENTITY, 10 * np.delete(sizes, largest).max(initial=0)):
+        yield (
+            f"Entity {ledger.entity_ids(np.array([largest]))[0]} holds {sizes[largest]:,} records, far more than any "
+            "other. Open it with `tamis review`. If its records only share a filler value, list that value among "
+            "the field's placeholders and run again."
+        )
+
+
+def _listed(names: Sequence[str]) -> str:
+    """
+    >>> _listed("abcdefg")
+    '“a”, “b”, “c”, “d”, “e” and 2 more'
+    """
+    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(f"“{name[:80]}”" for name in names[:NAMES_SHOWN]) + more

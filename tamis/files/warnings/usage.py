@@ -1,0 +1,143 @@
+"""Signs that a run did not do what its user meant. None is an error, as each may also be intended."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from tamis.config import Config, StageName
+from tamis.errors import suggestion
+from tamis.files.inputs.intake import Intake
+from tamis.files.outputs.totals import Totals
+from tamis.ledger import Ledger
+from tamis.records.decisions import Decision
+from tamis.records.identity import described, identity_fields
+from tamis.records.overruling import NOT_DUPLICATE_OF
+from tamis.store import Records
+
+
+def about_inputs(intake: Intake, stored_columns: Sequence[str]) -> Iterator[str]:
+    identity = identity_fields(intake.config)
+    earlier = set(stored_columns) - identity
+    for one in intake.inputs.values():
+        yield from one.notes
+        own = set(one.layout.columns) - identity
+        if own and earlier and own.isdisjoint(earlier):
+            yield (
+                f"{one.name} shares no column with the records before it. "
+                "Give its columns their names with rename under [input]."
+            )
+        earlier |= own
+
+
+def about_updates(ledger: Ledger, records: Records) -> Iterator[str]:
+    """Exports that each number their rows from 1 look like updates. To be asked before the records are stored."""
+    rows = ledger.find(records.keys)
+    places = np.flatnonzero(rows >= 0)
+    stored, arrived = ledger.originals(rows[places]), described(records.take(places).fields, ledger.config)
+    changes = [column != stored[column.name] for column in arrived if column.name in stored]
+    if changes and (strangers := (pl.DataFrame(changes).mean_horizontal() > 0.5).sum()):
+        yield (
+            f"{strangers:,} of the records replaced a stored one with the same key and mostly other values. If they "
+            "are not updates, start a new state folder, and name a lasting id with --id or each system with --source."
+        )
+
+
+def about_overruling(ledger: Ledger, brought: Sequence[Decision]) -> Iterator[str]:
+    others = [decision.pair[1] for decision in brought]
+    if others and (strays := np.count_nonzero(ledger.find(others) < 0)):
+        yield (
+            f"{strays:,} of the keys in {NOT_DUPLICATE_OF} name no record. Write each as review.csv does, "
+            "with its source if it has one."
+        )
+
+
+def about_records(config: Config, totals: Totals) -> Iterator[str]:
+    for name, ending in totals.endings.items():
+        if ending.footer:
+            yield (
+                f"{name}: the rows from line {ending.footer} on look like totals or a footnote, and were kept. "
+                "If they are not records, delete them from the input."
+            )
+    if totals.superseded:
+        yield (
+            f"{totals.superseded:,} of the records are superseded by a later one with the same "
+            f'"{config.id or "id"}". If that field does not identify a record, name one that does with --id.'
+        )
+    if totals.unplaced:
+        yield (
+            f"{totals.unplaced:,} of the records have no usable point in {', '.join(config.points.fields)}. "
+            "Look at those with an empty _cluster: each coordinate must be a plain number."
+        )
+
+
+def about_decisions(
+    config: Config, ledger: Ledger | None, decisions: Sequence[Decision], columns: Sequence[str]
+) -> Iterator[str]:
+    if ledger is not None and (pairs := [decision for decision in decisions if decision.kind == "duplicate"]):
+        yield from _about_pairs(ledger, pairs)
+    stages: dict[str, StageName] = {"duplicate": "dedup", "value": "values"}
+    if idle := sum(not config.runs(stages[decision.kind]) for decision in decisions):
+        yield f"{idle:,} of the decisions are for a stage that did not run. Add it to --stages to follow them."
+    fields = [decision.field for decision in decisions if decision.kind == "value" and decision.field]
+    yield from _about_fields("The decisions", fields, config, columns)
+
+
+def about_settings(config: Config, ledger: Ledger | None, columns: Sequence[str]) -> Iterator[str]:
+    values, dedup = config.values, config.dedup
+    corrected = [*(values.fields or ()), *values.known, *values.clusters]
+    spared = [name for name in (*values.ignore, *values.protected) if name not in columns]
+    yield from _about_fields("The [values] settings", [*corrected, *spared], config, columns)
+    compared = [*dedup.fields, *dedup.merge_if_same, *dedup.never_if_different]
+    chosen = [name for name in dedup.golden if name not in columns]
+    yield from _about_fields("The [dedup] settings", [*compared, *chosen], config, columns)
+    if config.points.clusters and not config.points.fields:
+        yield "A number of clusters is given, but no coordinates. Name their fields, as in --point x,y."
+    if ledger:
+        yield from _about_sources(config, ledger)
+
+
+def _about_sources(config: Config, ledger: Ledger) -> Iterator[str]:
+    preferred = config.dedup.sources
+    if "source" not in config.dedup.golden.values():
+        if preferred:
+            yield 'dedup.sources does nothing until a field has the rule "source" in dedup.golden.'
+    elif not preferred:
+        yield 'The golden rule "source" needs an order of preference. List the sources in dedup.sources.'
+    elif (sources := ledger.labels("source")) is None:
+        yield 'The golden rule "source" needs sources. Name their field with --source, or give several inputs.'
+    else:
+        held = sources.drop_nulls().unique(maintain_order=True).to_list()
+        for name in preferred:
+            if name not in held:
+                yield f'dedup.sources names "{name}", which no record comes from. {suggestion(name, held)}'
+
+
+def _about_pairs(ledger: Ledger, decisions: Sequence[Decision]) -> Iterator[str]:
+    rows = ledger.find([key for decision in decisions for key in decision.pair]).reshape(-1, 2)
+    is_stored = (rows >= 0).all(axis=1)
+    if strays := np.count_nonzero(~is_stored):
+        yield (
+            f"{strays:,} of the decisions name a record that is not there. Check that they were made on this input, "
+            "with the same --id and --source, and that no spreadsheet has dropped the zeros before an id."
+        )
+    joined = rows[is_stored & np.array([decision.decision == "yes" for decision in decisions], bool)]
+    if len(joined):
+        ours, theirs = (ledger.result_table(side)["entity"] for side in joined.T.copy())
+        if overruled := (ours != theirs).sum():
+            yield (
+                f"{overruled:,} of the decisions say yes to records that stay apart, as a no or a rule parts their "
+                "entities. Take one of the answers back with undo."
+            )
+
+
+def _about_fields(who: str, names: Sequence[str], config: Config, columns: Sequence[str]) -> Iterator[str]:
+    """A rule for a misspelled field, or for one that the engines never see, would silently do nothing."""
+    for name in dict.fromkeys(names):
+        if columns and name not in columns:
+            yield f'{who} name a field "{name}" that no record has. {suggestion(name, columns)}'
+        elif name in columns and name in identity_fields(config):
+            yield (
+                f'{who} name "{name}" to no effect: a field in the key is never compared or corrected. '
+                "Copy it into another column."
+            )

@@ -1,0 +1,79 @@
+"""Compiling the engines' inner loops, and keeping the machine code on disk.
+
+A kernel's machine code includes every function that it calls, from whatever file, but numba's own cache notices a
+change only in the kernel's file. So the cache is keyed here on the source of the whole package. Where no folder can
+be written, kernels are compiled in each process instead.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use. Kernels release the GIL, so threads run them side by side."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _PackageCache(function)  # type: ignore[attr-defined]
+    return cast(Function, compiled)
+
+
+def inner(function: Function) -> Function:
+    """A step of a kernel. It may not allocate, which spares every call the counting of references to its arrays."""
+    return register_jitable(_nrt=False, error_model="numpy")(function)
+
+
+class _NamedFolder(caching.UserProvidedCacheLocator):
+    """NUMBA_CACHE_DIR, even if it can only be read, as in an image that was compiled when it was built."""
+
+    def ensure_cache_path(self) -> None:
+        with suppress(OSError):
+            super().ensure_cache_path()  # type: ignore[no-untyped-call]
+
+
+class _LastResort(caching.InTreeCacheLocator):
+    """The folder beside the source, which numba has already found that it cannot write."""
+
+    def ensure_cache_path(self) -> None:
+        pass
+
+
+class _Folders(caching.CompileResultCacheImpl):
+    _locator_classes = [_NamedFolder, caching.InTreeCacheLocator, caching.UserWideCacheLocator, _LastResort]  # noqa: RUF012
+
+
+class _PackageCache(caching.FunctionCache):
+    _impl_class = _Folders
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        self._cache_file._source_stamp = _package_digest()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """An entry of another version may name types that are gone, and then cannot even be read."""
+        try:
+            return super().load_overload(signature, context)  # type: ignore[no-untyped-call]
+        except (AttributeError, ImportError, TypeError):
+            with suppress(OSError):
+                self.flush()  # type: ignore[no-untyped-call]
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError, AttributeError, ImportError):  # That only makes the next start slower.
+            super().save_overload(signature, result)  # type: ignore[no-untyped-call]
+
+
+@cache
+def _package_digest() -> str:
+    digest = hashlib.blake2b()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

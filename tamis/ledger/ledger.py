@@ -1,0 +1,402 @@
+"""The stored records and all that is known about them. A run over files and a dedup shard each keep one.
+
+The verbs only note what is to be done. `settle` does it and says what changed; reads show what was last settled.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+import polars as pl
+
+from tamis.arrays import Array, Bools, Ints, Steps
+from tamis.config import Config
+from tamis.dedup import Calibration, Deduplicator, DedupModel, Explanation
+from tamis.dedup.golden import Golden, golden
+from tamis.epochs.models import Applied, Models
+from tamis.journal import Entry, Parted, check_fit
+from tamis.ledger.corrections import Change, Corrections
+from tamis.ledger.entries import RECORD, load_records, record_entries
+from tamis.ledger.lineage import Lineage, entity_id
+from tamis.ledger.pair_book import PairBook
+from tamis.ledger.settling import VERDICTS, Published, Settled, Unsettled, joined
+from tamis.nested import Json
+from tamis.points import UNPLACED
+from tamis.records.decisions import Decision
+from tamis.records.identity import identity_fields
+from tamis.store import RecordStore
+from tamis.store.batch import Records
+from tamis.store.columns import spans
+from tamis.store.record_store import NO_ROW
+from tamis.values import corrected
+from tamis.wire import FORMAT
+
+LEDGER = "ledger/"
+_ANSWERS = {"yes": True, "no": False, "undo": None}
+_VOTERS = 1_000
+"""A golden record is chosen among this many members at most, half the oldest and half the newest, so that one more
+record in a huge entity costs no more than in a large one."""
+
+
+class Upserted(NamedTuple):
+    rows: Ints
+    """Each given record's row, or -1 where a later record of the batch has its key."""
+    replaced: pl.DataFrame
+    """The originals that updates took the place of."""
+
+
+def _is_last(keys: pl.Series) -> Bools:
+    """Whether no later key is the same. Hashes show quickly, and in little memory, that none is repeated."""
+    hashes = np.sort(keys.hash().to_numpy())
+    return keys.is_last_distinct().to_numpy() if np.any(hashes[1:] == hashes[:-1]) else np.ones(len(keys), bool)
+
+
+class Ledger:
+    def __init__(self, config: Config, shard: int = 0) -> None:
+        self.config = config
+        self.shard = shard
+        self.models = Models(config)
+        self._store = RecordStore()
+        self._corrections = Corrections()
+        self._published = Published()
+        self._decisions = PairBook()
+        self._engine = Deduplicator(
+            self._store, config.dedup, hidden=identity_fields(config), one_per_source=config.one_per_source
+        )
+        self._touched = Unsettled()
+        self._model = Parted(LEDGER + "model/")
+        self._journalled_model: DedupModel | None = None
+        self._unjournalled: list[Ints] = []
+        self._journalled: dict[str, bytes] = {}
+
+    def __len__(self) -> int:
+        return len(self._store)
+
+    # Verbs
+
+    def upsert(self, records: Records) -> Upserted:
+        """Store records. One whose key is known takes the place of the stored one."""
+        is_last = _is_last(records.keys)
+        rows = np.full(len(is_last), NO_ROW)
+        if not is_last.all():
+            records = records.take(np.flatnonzero(is_last))
+        if not len(rows):
+            return Upserted(rows, pl.DataFrame())
+        stored = self.find(records.keys.to_list()) if len(self) else np.full(len(records.ids), NO_ROW)
+        replaced = self.originals(stored[stored != NO_ROW])
+        rows[is_last] = written = self._store.write(records, stored)
+        self._published.grow(self._store.height)
+        self._corrections.grow(self._store.height)
+        self._corrections.clear(written)
+        self._engine.update(written)
+        self._touched.arrived.append(written)
+        if len(self._decisions):
+            self._bind(self._decisions.in_order(records.keys.filter(stored == NO_ROW).to_list()))
+        return Upserted(rows, replaced)
+
+    def delete(self, keys: Sequence[str]) -> Ints:
+        """Remove records and the decisions on them. Returns the rows of those that were stored."""
+        rows = self._store.find(keys)
+        rows = joined([rows[rows != NO_ROW]])
+        for key in keys:
+            self._decisions.erase(key)
+        if len(rows):
+            self._store.remove(rows)
+            self._engine.remove(rows)
+            self._touched.deleted.append(rows)
+        return rows
+
+    def decide(self, decisions: Iterable[Decision]) -> None:
+        """Keep the decisions on pairs. Each binds as soon as both its records are stored."""
+        pairs = [decision for decision in decisions if decision.kind == "duplicate"]
+        for decision in pairs:
+            decision.check(self.config)
+        for decision in pairs:
+            self._decisions.put(decision)
+        self._bind(pairs)
+
+    def _bind(self, decisions: Sequence[Decision]) -> None:
+        for decision in decisions:
+            record, candidate = self._store.find(decision.pair).tolist()
+            if NO_ROW not in (record, candidate):
+                self._engine.decide(record, candidate, _ANSWERS[decision.decision])
+
+    def activate(self, models: Models) -> None:
+        """Use these models from now on. Stored records keep their corrections until they are revised."""
+        self.models = models
+
+    def revise(self, rows: Ints | None = None) -> None:
+        """Apply the active models to stored originals."""
+        rows = self._or_all(rows)
+        self.amend(rows, self.models.apply(self.originals(rows)))
+
+    def amend(self, rows: Ints, applied: Applied) -> None:
+        """Take over what the models were found to say about these rows."""
+        self._touched.corrected.append(rows[self._corrections.replace(rows, applied.changes)])
+        self._touched.clustered.append(rows[self._published.results["cluster"][rows] != applied.clusters])
+        self._published.results["cluster"][rows] = applied.clusters
+
+    def learn(self) -> DedupModel:
+        """Learn how to compare records from those that are stored. Entities stay until they are rescanned."""
+        return self._engine.learn()
+
+    def learning(self) -> Steps[DedupModel]:
+        """The same in short steps, between which the ledger can be used."""
+        return self._engine.learning()
+
+    def rescan(self, rows: Ints | None = None) -> None:
+        """Look for these records' duplicates again."""
+        self._engine.revisit(self._or_all(rows))
+
+    def announce(self, rows: Ints) -> None:
+        """Have the next settling report these rows as if they had just arrived."""
+        self._touched.arrived.append(rows)
+
+    def settle(self) -> Settled:
+        resolution = self._engine.resolve()
+        touched, self._touched = self._touched, Unsettled()
+        rows = joined([resolution.rows, *touched.arrived, *touched.corrected, *touched.clustered])
+        rows = rows[self.is_live(rows)]
+        assignments = self._engine.assignments(rows)
+        settled = self._published.settle(rows, assignments, self.sizes, touched, resolution.cut_short)
+        self._unjournalled += [settled.changed, settled.deleted]
+        return settled
+
+    def compact(self) -> None:
+        """Give back the memory of replaced and deleted text, if that is most of it. All must be journalled first."""
+        if self._store.is_wasteful:
+            self._store.compact()
+            self._engine.reindex()
+            rows = self.rows()
+            changes, self._corrections = self._corrections.frame(rows), Corrections()
+            self._corrections.grow(self._store.height)
+            self._corrections.replace(rows, changes)
+
+    # Reads of records
+
+    @property
+    def arrivals(self) -> int:
+        """How many records have been written, updates included."""
+        return self._store.arrivals
+
+    @property
+    def field_names(self) -> list[str]:
+        return self._store.field_names
+
+    def rows(self) -> Ints:
+        """The live rows, oldest record first. A record keeps its row for as long as it is stored."""
+        return self._store.rows()
+
+    def is_live(self, rows: Ints) -> Bools:
+        return self._store.live[rows]
+
+    def ages(self, rows: Ints) -> Ints:
+        """How many arrivals came before each record's first. Unlike its row, this lasts through a restore."""
+        return self._store.order["age"][rows]
+
+    def _or_all(self, rows: Ints | None) -> Ints:
+        return self.rows() if rows is None else rows
+
+    def find(self, keys: Iterable[str]) -> Ints:
+        """Each key's row, or -1."""
+        return self._store.find(keys)
+
+    def published_under(self, origins: Sequence[str]) -> list[tuple[str, str]]:
+        """The origin and key of each record that came under one of these message keys, latest last."""
+        return self._store.published_under(origins)
+
+    def keys(self, rows: Ints | None = None) -> pl.Series:
+        return self._store.keys(self._or_all(rows))
+
+    def labels(self, name: str, rows: Ints | None = None) -> pl.Series | None:
+        """The records' `id`, `source`, `partition` or `document`; None if no record has one."""
+        return self._store.labels(name, self._or_all(rows))
+
+    def originals(self, rows: Ints | None = None) -> pl.DataFrame:
+        return self._store.fields(self._or_all(rows))
+
+    def flat(self, rows: Ints) -> list[dict[str, str]]:
+        """Each record's original values by path."""
+        return self._store.flat(rows)
+
+    def documents(self, rows: Ints) -> list[str]:
+        """Each record as JSON, as it arrived."""
+        return self._store.documents(rows)
+
+    def changes(self, rows: Ints | None = None) -> pl.DataFrame:
+        """Columns `row`, which is the position among the given rows, `field`, `original`, `corrected` and `why`."""
+        return self._corrections.frame(self._or_all(rows))
+
+    def change_lists(self, rows: Ints) -> list[list[Change]]:
+        return self._corrections.lists(rows)
+
+    def change_counts(self, rows: Ints | None = None) -> Array:
+        return self._corrections.counts[self._or_all(rows)]
+
+    def corrected(self, rows: Ints | None = None) -> pl.DataFrame:
+        fields, changes = self.originals(rows), self.changes(rows)
+        return corrected(fields, changes) if changes.height else fields
+
+    def results(self, rows: Ints | None = None) -> Array:
+        """A copy of each row's `RESULT`."""
+        return self._published.results[self._or_all(rows)]
+
+    def result_table(self, rows: Ints | None = None) -> pl.DataFrame:
+        """Columns `entity`, `verdict`, `score`, and `cluster`, which is null without a point."""
+        results = self.results(rows)
+        return pl.DataFrame(
+            {
+                "entity": self.entity_ids(results["entity"]),
+                "verdict": pl.Series(VERDICTS).gather(results["verdict"]),
+                "score": results["score"],
+                "cluster": pl.Series(results["cluster"], dtype=pl.Int64).replace(UNPLACED, None),
+            }
+        )
+
+    def unpublished(self) -> Ints:
+        """The rows that readers have not been told of."""
+        return np.flatnonzero(self._store.live & (self._published.results["revision"] == 0))
+
+    # Reads of pairs
+
+    @property
+    def dedup_model(self) -> DedupModel | None:
+        return self._engine.model
+
+    @property
+    def decision_count(self) -> int:
+        return len(self._decisions)
+
+    def decisions_about(self, key: str) -> Mapping[str, Decision]:
+        """The decisions on a record, by the other record's key."""
+        return self._decisions.about(key)
+
+    def matched(self) -> Ints:
+        """The rows that are duplicates of another."""
+        return np.flatnonzero(self._store.live & (self._published.results["match"] != NO_ROW))
+
+    def asking(self) -> Ints:
+        """The rows that have an open question."""
+        return np.flatnonzero(self._store.live & (self._published.results["candidate"] != NO_ROW))
+
+    def explain(self, rows: Ints, others: Ints) -> list[Explanation]:
+        return self._engine.explain(rows, others)
+
+    def check(
+        self, fields: pl.DataFrame, source: str | None, partition: str | None
+    ) -> tuple[str, list[tuple[int, Explanation]]]:
+        """The verdict that one record would get, and the rows that it matches, best first. It is not stored."""
+        return self._engine.check(fields, source, partition)
+
+    def calibrate(self, rows: Ints, others: Ints, same: Bools, precision: float) -> Calibration:
+        return self._engine.calibrate(rows, others, same, precision)
+
+    # Reads of entities
+
+    @property
+    def sizes(self) -> Array:
+        """Every entity's number of members, which is 0 once it is retired or deleted."""
+        return self._engine.sizes
+
+    def merged_into(self, entity: int) -> int | None:
+        return self._published.lineage.merged_into.get(entity)
+
+    def split_from(self, entity: int) -> int | None:
+        return self._published.lineage.split_from.get(entity)
+
+    def entities(self, rows: Ints | None = None) -> Ints:
+        """The entities of these rows, each once, in the order of its first row."""
+        entities: Ints = self._published.results["entity"][self._or_all(rows)]
+        return entities[np.sort(np.unique(entities, return_index=True)[1])]
+
+    def entity_ids(self, entities: Ints) -> pl.Series:
+        return (entity_id(self.shard, 0).removesuffix("0") + pl.Series(entities).cast(pl.String)).alias("entity")
+
+    def members(self, entities: Ints) -> tuple[Ints, Ints]:
+        """The members of live entities, entity by entity and oldest first, and how many each has among them.
+
+        Of a huge entity, only the oldest and the newest are given.
+        """
+        sizes = self.sizes[entities].astype(np.int64)
+        rows = self._engine.members(entities)
+        if sizes.max(initial=0) > _VOTERS:
+            ends, half = np.cumsum(sizes), np.minimum(sizes, _VOTERS) // 2
+            rest = np.minimum(sizes, _VOTERS) - half
+            rows = rows[
+                spans(np.column_stack([ends - sizes, ends - rest]).ravel(), np.column_stack([half, rest]).ravel())
+            ]
+        return rows, np.minimum(sizes, _VOTERS)
+
+    def golden(self, entities: Ints) -> Golden:
+        """The golden records of live entities, from the corrected values of their `members`."""
+        rows, counts = self.members(entities)
+        profile = self._engine.model.profile if self._engine.model else ()
+        made = golden(
+            self.corrected(rows),
+            counts,
+            self._store.order["written"][rows],
+            self.labels("source", rows),
+            self.config.dedup,
+            placeholders={field.name: field.placeholders for field in profile},
+            fixed=identity_fields(self.config),
+        )
+        return replace(made, sizes=self.sizes[entities].astype(np.int64))
+
+    # The journal
+
+    def _binding_settings(self) -> Json:
+        return {name: getattr(self.config, name) for name in ("id", "source", "partition_by", "one_per_source")}
+
+    def journal(self) -> Iterator[Entry]:
+        """What has been settled since the last call, or since the restore."""
+        head = {"format": FORMAT, "settings": self._binding_settings(), "fields": self.field_names}
+        counters = {"arrivals": self._store.arrivals, "entities": len(self.sizes)}
+        for key, value in ((LEDGER + "head", orjson.dumps(head)), (LEDGER + "counters", orjson.dumps(counters))):
+            if self._journalled.get(key) != value:
+                self._journalled[key] = value
+                yield key, value
+        if (model := self._engine.model) is not None and model is not self._journalled_model:
+            self._journalled_model = model
+            yield from self._model.entries(model.to_json())
+        rows, self._unjournalled = joined(self._unjournalled), []
+        is_live = self.is_live(rows)
+        dead = self.keys(rows[~is_live]).to_list()
+        if dead:
+            yield from ((RECORD + key, None) for key, row in zip(dead, self.find(dead), strict=True) if row == NO_ROW)
+        yield from record_entries(
+            self._store,
+            self._published.results,
+            self._corrections,
+            rows[is_live],
+            keyed_by_source=not self.config.source,
+        )
+        yield from self._decisions.journal()
+        yield from self._published.lineage.journal()
+
+    def restore(self, journal: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
+        """Load a new ledger from the latest value of each key. Returns all but the records, for their other owners."""
+        records: list[bytes] = []
+        rest: dict[str, bytes] = {}
+        for key, value in journal:
+            if key.startswith(RECORD):
+                records.append(value)
+            else:
+                rest[key] = value
+        if LEDGER + "head" not in rest:
+            return rest
+        head = orjson.loads(rest[LEDGER + "head"])
+        check_fit(head, self._binding_settings())
+        self._journalled = {key: rest[key] for key in (LEDGER + "head", LEDGER + "counters")}
+        counters = orjson.loads(rest[LEDGER + "counters"])
+        self._store.expect(head["fields"])
+        load_records(self._store, self._published, self._corrections, records)
+        self._store.arrivals, self._published.next_entity = counters["arrivals"], counters["entities"]
+        self._decisions.restore([value for key, value in rest.items() if key.startswith(PairBook.PREFIX)])
+        self._published.lineage.restore({key: value for key, value in rest.items() if key.startswith(Lineage.PREFIX)})
+        model = self._model.restore(rest)
+        self._journalled_model = DedupModel.from_json(model) if model else None
+        self._bind(self._decisions.in_order(self._decisions.keys()))
+        self._engine.restore(self._journalled_model, self._published.results, counters["entities"])
+        return rest

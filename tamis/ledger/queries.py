@@ -1,0 +1,199 @@
+"""Questions put to a ledger. None of them changes it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Bools, Ints
+from tamis.config import Config
+from tamis.errors import TamisError
+from tamis.ledger.corrections import listed
+from tamis.ledger.ledger import Ledger
+from tamis.ledger.lineage import entity_id, parse_entity_id
+from tamis.ledger.settling import VERDICTS
+from tamis.ledger.views import MAX_MEMBERS, Views, change_views, explanation_view
+from tamis.nested import Json
+from tamis.points import UNPLACED
+from tamis.records.decisions import Decision
+from tamis.records.identity import label, shard_of
+from tamis.records.limits import admit
+from tamis.records.overruling import NOT_DUPLICATE_OF
+from tamis.store.batch import key_of
+from tamis.store.documents import tabulated
+from tamis.store.record_store import NO_ROW
+
+_MAX_RESULTS = 100
+_MAX_WORDS = 10
+_SEARCH_SLICE = 50_000  # Rows. A search stops at the first slice that fills its page.
+
+
+class NotFoundError(TamisError):
+    """No record has this key, or no entity this id."""
+
+
+def query(ledger: Ledger, name: str, arguments: Json) -> Json:
+    """Answer one of the `QUERIES`. The answer may hold `nested.Number`s, so write it with `nested.dumps`."""
+    if name not in QUERIES:
+        raise NotFoundError(f"There is no such query. Ask one of: {', '.join(QUERIES)}.")
+    return QUERIES[name](ledger, arguments)
+
+
+def route(config: Config, shards: int, name: str, arguments: Json) -> int | None:
+    """The shard that can answer a query, or None where each has a part of the answer."""
+    if name == "check":
+        partition = label(admit(_given(arguments, "record", dict))[1], config.partition_by)
+        return shard_of(key_of("", partition), config, shards)
+    if name == "entity":
+        parsed = parse_entity_id(_given(arguments, "id", str))
+        return parsed[0] if parsed and parsed[0] < shards else 0
+    if name in ("record", "detach", "explain"):
+        return shard_of(_given(arguments, "record" if name == "explain" else "key", str), config, shards)
+    return None
+
+
+def _given(arguments: Json, name: str, kind: type, default: Any = None) -> Any:
+    value = default if arguments.get(name) is None else arguments[name]
+    if not isinstance(value, kind):
+        expected = {str: "text", dict: "a JSON object", int: "a whole number"}[kind]
+        raise TamisError(f'Expected "{name}" to be {expected}.')
+    return value
+
+
+def _row(ledger: Ledger, arguments: Json, name: str) -> Ints:
+    rows = ledger.find([_given(arguments, name, str)])
+    if rows[0] == NO_ROW:
+        raise NotFoundError(f'No stored record has the key given as "{name}".')
+    return rows
+
+
+def _check(ledger: Ledger, arguments: Json) -> Json:
+    config = ledger.config
+    record = {name: value for name, value in _given(arguments, "record", dict).items() if name != NOT_DUPLICATE_OF}
+    values = admit(record)[1]
+    fields = tabulated([values], ledger.field_names)
+    source = _given(arguments, "source", str, "") or label(values, config.source)
+    verdict, found = ledger.check(fields, source, label(values, config.partition_by))
+    records = Views(ledger).records(np.array([row for row, _ in found], np.int64))
+    applied = ledger.models.apply(fields)
+    return {
+        "verdict": verdict,
+        "matches": [
+            {"record": match["key"], "entity": match["entity"], "fields": match["fields"]} | explanation_view(why)
+            for match, (_, why) in zip(records, found, strict=True)
+        ],
+        "changes": change_views(listed(applied.changes, 1)[0]),
+        "cluster": None if applied.clusters[0] == UNPLACED else int(applied.clusters[0]),
+    }
+
+
+def _record(ledger: Ledger, arguments: Json) -> Json:
+    views, rows = Views(ledger), _row(ledger, arguments, "key")
+    matches = views.matches(rows[ledger.results(rows)["match"] != NO_ROW])
+    decisions = [decision.to_json() for decision in ledger.decisions_about(arguments["key"]).values()]
+    return views.records(rows)[0] | {"match": matches[0] if matches else None, "decisions": decisions}
+
+
+def _live_entity(ledger: Ledger, id: str) -> int | None:
+    shard, entity = parse_entity_id(id) or (None, 0)
+    if (survivor := ledger.merged_into(entity)) is not None:
+        entity = survivor
+    return entity if shard == ledger.shard and entity < len(ledger.sizes) and ledger.sizes[entity] else None
+
+
+def _entity(ledger: Ledger, arguments: Json) -> Json:
+    id = _given(arguments, "id", str)
+    entity = _live_entity(ledger, id)
+    if entity is None:
+        raise NotFoundError("No entity has this id. It never existed, or its records were deleted.")
+    views, entities = Views(ledger), np.array([entity])
+    view = views.entities(entities)[0] | {"records": views.records(ledger.members(entities)[0][:MAX_MEMBERS])}
+    return view if id == entity_id(ledger.shard, entity) else view | {"retired": id}
+
+
+def _search(ledger: Ledger, arguments: Json) -> Json:
+    """Entities by id, by a member's key, or by words that one member holds; with no text, the largest."""
+    text = _given(arguments, "text", str, "").strip()
+    limit = min(max(_given(arguments, "limit", int, 20), 0), _MAX_RESULTS)
+    sizes = ledger.sizes
+    if not text:
+        largest = np.argsort(-sizes, kind="stable")[:limit]
+        return {"entities": Views(ledger).entities(largest[sizes[largest] > 0])}
+    named = ledger.find([text])
+    found = ledger.entities(named[named != NO_ROW]).tolist()
+    found += [entity for entity in [_live_entity(ledger, text)] if entity is not None]
+    words = sorted(text.split(), key=len, reverse=True)[:_MAX_WORDS]
+    live = ledger.rows()
+    for start in range(0, len(live), _SEARCH_SLICE):
+        if len(set(found)) >= limit:
+            break
+        rows = live[start : start + _SEARCH_SLICE]
+        for word in words:
+            rows = _holding(ledger, rows, word)
+        found += ledger.entities(rows)[:limit].tolist()
+    return {"entities": Views(ledger).entities(np.array(list(dict.fromkeys(found))[:limit], np.int64))}
+
+
+def _holding(ledger: Ledger, rows: Ints, word: str) -> Ints:
+    """The rows in which a value, original or corrected, contains the word in any case."""
+    pattern = "(?i)" + re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", word[:200])
+    fields, changes = ledger.originals(rows), ledger.changes(rows)
+    if not fields.width or not len(rows):
+        return rows[:0]
+    holds = fields.select(pl.any_horizontal(pl.all().str.contains(pattern)).fill_null(False))
+    is_found: Bools = holds.to_series().to_numpy(writable=True)
+    is_found[changes.filter(pl.col("corrected").str.contains(pattern))["row"].to_numpy()] = True
+    return rows[is_found]
+
+
+def _explain(ledger: Ledger, arguments: Json) -> Json:
+    record, candidate = _row(ledger, arguments, "record"), _row(ledger, arguments, "candidate")
+    decision = ledger.decisions_about(arguments["record"]).get(arguments["candidate"])
+    return Views(ledger).pairs(record, candidate)[0] | {
+        "same_entity": bool(ledger.entities(record) == ledger.entities(candidate)),
+        "decision": decision.to_json() if decision else None,
+    }
+
+
+def _detach(ledger: Ledger, arguments: Json) -> Json:
+    """One "no" keeps a record out of a whole entity, but the rest might follow either side, so each is named."""
+    rows, key = _row(ledger, arguments, "key"), arguments["key"]
+    members = ledger.keys(ledger.members(ledger.entities(rows))[0]).to_list()
+    bound = [other for other, decision in ledger.decisions_about(key).items() if decision.decision == "yes"]
+    others = [other for other in dict.fromkeys(bound + members) if other != key]
+    return {
+        "decisions": [
+            Decision.parse({"kind": "duplicate", "decision": "no", "record": key, "candidate": other}).to_json()
+            for other in others
+        ]
+    }
+
+
+def _overview(ledger: Ledger, arguments: Json) -> Json:
+    sizes, model = ledger.sizes, ledger.dedup_model
+    verdicts = np.bincount(ledger.results()["verdict"], minlength=len(VERDICTS)).tolist()
+    return {
+        "records": len(ledger),
+        "entities": int(np.count_nonzero(sizes)),
+        "largest_entity": int(sizes.max(initial=0)),
+        "verdicts": dict(zip(VERDICTS, verdicts, strict=True)),
+        "reviews": len(ledger.asking()),
+        "corrected": int(np.count_nonzero(ledger.change_counts())),
+        "decisions": ledger.decision_count,
+        "merge_at": model.merge_at if model else None,
+        "review_at": model.review_at if model else None,
+        "epoch": ledger.models.epoch,
+    }
+
+
+QUERIES: dict[str, Callable[[Ledger, Json], Json]] = {
+    "check": _check,
+    "record": _record,
+    "entity": _entity,
+    "search": _search,
+    "explain": _explain,
+    "detach": _detach,
+    "overview": _overview,
+}

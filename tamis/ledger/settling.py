@@ -1,0 +1,174 @@
+"""What readers were last told about each record, and what a change in the engine's assignments means to them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Array, Bools, Growing, Ints
+from tamis.ledger.lineage import Lineage
+from tamis.points import UNPLACED
+from tamis.store import NO_ROW
+
+VERDICTS = ("unique", "duplicate", "review")
+RESULT = np.dtype(
+    [
+        ("revision", "i4"),  # 0 until the record has been published.
+        ("entity", "i8"),
+        ("verdict", "i1"),
+        ("score", "f8"),
+        ("match", "i4"),  # The row in its entity that it is most like.
+        ("candidate", "i4"),  # The row that its open question is about.
+        ("candidate_score", "f8"),
+        ("priority", "f8"),
+        ("cluster", "i4"),
+    ]
+)
+_UNPUBLISHED = np.array([(0, -1, 0, 0, NO_ROW, NO_ROW, 0, 0, UNPLACED)], RESULT)
+_QUESTION = ("candidate", "candidate_score", "priority")
+_DIGITS = 4
+_NOTICEABLE = 0.02
+"""Every new model moves every score a little. A smaller move than this is not worth a revision."""
+
+
+@dataclass
+class Unsettled:
+    """The rows that the verbs have touched since the last settling."""
+
+    arrived: list[Ints] = field(default_factory=list)
+    corrected: list[Ints] = field(default_factory=list)
+    clustered: list[Ints] = field(default_factory=list)
+    deleted: list[Ints] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Settled:
+    """What a reader has to be told."""
+
+    revised: Ints
+    """Rows whose record now reads differently."""
+    deleted: Ints
+    matched: Ints
+    """Rows with a new match, or a new explanation of it."""
+    unmatched: Ints
+    asked: Ints
+    """Rows with a new or changed review."""
+    answered: tuple[Ints, Ints]
+    """The record and candidate of each review that no longer stands. Either may be a dead row."""
+    entities: Ints
+    """Entities that changed, were retired or are gone."""
+    changed: Ints
+    """Every live row whose state was written."""
+    cut_short: int
+
+
+def joined(parts: list[Ints]) -> Ints:
+    """The distinct rows of several arrays, in order."""
+    rows = np.sort(np.concatenate([np.zeros(0, np.int64), *parts]))
+    return rows[np.diff(rows, prepend=rows[:1] - 1) > 0]
+
+
+class Published:
+    """Each row's `RESULT` as its readers have it, and the history of the entities' ids."""
+
+    def __init__(self) -> None:
+        self.lineage = Lineage()
+        self.next_entity = 0
+        self._results = Growing(RESULT)
+
+    @property
+    def results(self) -> Array:
+        return self._results.values
+
+    def grow(self, height: int) -> None:
+        self._results.extend(np.repeat(_UNPUBLISHED, height - len(self._results)))
+
+    def settle(
+        self, rows: Ints, assignments: pl.DataFrame, sizes: Array, touched: Unsettled, cut_short: int
+    ) -> Settled:
+        """Adopt the engine's assignments for some live rows, among them all that were touched.
+
+        `sizes` holds every entity's number of members after the change.
+        """
+        results, arrived = self.results, joined(touched.arrived)
+        new = _columns(assignments)
+        old = {name: results[name][rows] for name in new}
+        is_fresh = np.isin(rows, arrived) | (results["revision"][rows] == 0)
+        is_corrected = is_fresh | np.isin(rows, joined(touched.corrected))
+
+        def moved(*names: str) -> Bools:
+            found: Bools = np.any([np.abs(new[name] - old[name]) >= _NOTICEABLE for name in names], axis=0)
+            return found
+
+        rematched = is_fresh | moved("match", "score") | np.isin(new["match"], arrived)
+        reasked = is_fresh | moved(*_QUESTION) | np.isin(new["candidate"], arrived)
+        revised = is_corrected | moved("entity", "verdict", "score") | np.isin(rows, joined(touched.clustered))
+        revised |= rematched & (new["score"] != old["score"])
+        # Only what readers are told is kept, so small moves add up until they are noticed.
+        for name in new:
+            told = reasked if name in _QUESTION else revised | rematched
+            results[name][rows[told]] = new[name][told]
+        unpublished = old["entity"][results["revision"][rows] == 0]
+        results["revision"][rows[revised]] += 1
+
+        deleted = joined(touched.deleted)
+        deleted = deleted[results["entity"][deleted] >= 0]
+        lapsed = (old["candidate"] != NO_ROW) & moved("candidate")
+        dropped = deleted[results["candidate"][deleted] != NO_ROW]
+        regrouped = self._move(old["entity"], new["entity"], results["entity"][deleted], sizes)
+        return Settled(
+            revised=rows[revised],
+            deleted=deleted,
+            matched=rows[rematched & (new["match"] != NO_ROW)],
+            unmatched=np.append(
+                rows[(old["match"] != NO_ROW) & (new["match"] == NO_ROW)], deleted[results["match"][deleted] != NO_ROW]
+            ),
+            asked=rows[reasked & (new["candidate"] != NO_ROW)],
+            answered=(
+                np.append(rows[lapsed], dropped),
+                np.append(old["candidate"][lapsed], results["candidate"][dropped]),
+            ),
+            entities=joined([regrouped, new["entity"][is_corrected], self._retired_into(unpublished)]),
+            changed=rows[revised | rematched | reasked],
+            cut_short=cut_short,
+        )
+
+    def _retired_into(self, entities: Ints) -> Ints:
+        """Entities from a run over files bring their retired ids with them."""
+        known = joined([entities[entities >= 0]]).tolist()
+        return np.array([retired for entity in known for retired in self.lineage.retired_into(entity)], np.int64)
+
+    def _move(self, before: Ints, after: Ints, emptying: Ints, sizes: Array) -> Ints:
+        """Note the merges and splits that it amounts to when rows leave some entities and enter others."""
+        before, after = before[before != after], after[before != after]
+        was_stored = before >= 0
+        is_born, self.next_entity = after >= self.next_entity, len(sizes)
+        left, entered = before[was_stored], after[was_stored]
+        lineage = self.lineage
+        renamed: list[int] = []
+        survivors = _commonest(left[sizes[left] == 0], entered[sizes[left] == 0])
+        for entity, survivor in survivors.items():
+            renamed += lineage.merge(entity, survivor, int(sizes[survivor]))
+        for entity in joined([emptying[sizes[emptying] == 0]]).tolist():
+            if entity not in survivors:
+                renamed += lineage.forget(entity)
+        for entity, origin in _commonest(entered[is_born[was_stored]], left[is_born[was_stored]]).items():
+            if survivors.get(origin) != entity:
+                lineage.split(entity, origin)
+        return np.concatenate([left, after, emptying, np.array(renamed, np.int64)])
+
+
+def _columns(assignments: pl.DataFrame) -> dict[str, Array]:
+    columns = {name: assignments[name].to_numpy() for name in ("entity", "match", "candidate")}
+    for name in ("score", "candidate_score", "priority"):
+        columns[name] = np.nan_to_num(assignments[name].to_numpy()).round(_DIGITS)
+    columns["verdict"] = assignments["verdict"].cast(pl.Enum(VERDICTS)).to_physical().to_numpy().astype(np.int8)
+    return columns
+
+
+def _commonest(keys: Ints, values: Ints) -> dict[int, int]:
+    """For each key, the value that comes with it most often; of equals, the lowest."""
+    if not len(keys):
+        return {}
+    pairs, counts = np.unique(np.column_stack([keys, values]), axis=0, return_counts=True)
+    return dict(pairs[np.lexsort((-pairs[:, 1], counts, pairs[:, 0]))].tolist())

@@ -1,0 +1,210 @@
+"""A ledger's records, entities, matches and reviews as JSON: the same on the topics, over HTTP and for files."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tamis import nested
+from tamis.arrays import Ints
+from tamis.dedup import Explanation
+from tamis.dedup.golden import Golden
+from tamis.ledger.corrections import Change
+from tamis.ledger.ledger import Ledger
+from tamis.ledger.lineage import entity_id
+from tamis.ledger.settling import VERDICTS
+from tamis.nested import Json
+from tamis.points import UNPLACED
+from tamis.store.documents import reparsed
+from tamis.wire import digest
+
+MAX_MEMBERS = 100
+"""An entity lists this many of its members at most, the oldest."""
+_MAX_CONFLICTS = 10  # For each field.
+
+
+def corrected_document(document: str, changes: Sequence[Change]) -> str:
+    if not changes:
+        return document
+    corrections = {field: corrected for field, _, corrected, _ in changes}
+    return nested.dumps(nested.with_changes(reparsed(document), corrections)).decode()
+
+
+def change_views(changes: Sequence[Change]) -> list[Json]:
+    return [
+        {"field": field, "original": original, "corrected": corrected, "why": why}
+        for field, original, corrected, why in changes
+    ]
+
+
+def record_view(
+    embed: Callable[[str], Any],
+    key: str,
+    id: str,
+    document: str,
+    changes: Sequence[Change],
+    cluster: int,
+    revision: int = 1,
+    entity: str | None = None,
+    verdict: str | None = None,
+    score: float | None = None,
+) -> Json:
+    return {
+        "key": key,
+        "id": id,
+        "revision": revision,
+        "fields": embed(corrected_document(document, changes) if changes else document),
+        "changes": change_views(changes) if changes else [],
+        "entity": entity,
+        "verdict": verdict,
+        "score": score,
+        "cluster": None if cluster == UNPLACED else cluster,
+    }
+
+
+def explanation_view(explanation: Explanation) -> Json:
+    evidence = [
+        {
+            "field": each.field,
+            "agreement": each.agreement,
+            "similarity": round(each.similarity, 4),
+            "weight": round(each.weight, 4),
+        }
+        for each in explanation.fields
+    ]
+    return {"score": round(explanation.score, 4), "why": explanation.why, "evidence": evidence}
+
+
+class Views:
+    """`embed` turns a record's JSON text into its place in a view; a writer need not parse what it only passes on."""
+
+    def __init__(self, ledger: Ledger, embed: Callable[[str], Any] = nested.loads) -> None:
+        self.ledger = ledger
+        self._embed = embed
+
+    def records(self, rows: Ints) -> list[Json]:
+        ledger, shard, embed = self.ledger, self.ledger.shard, self._embed
+        results, ids = ledger.results(rows), ledger.labels("id", rows)
+        columns = zip(
+            ledger.keys(rows).to_list(),
+            [] if ids is None else ids.to_list(),
+            ledger.documents(rows),
+            ledger.change_lists(rows),
+            *(results[name].tolist() for name in ("revision", "entity", "verdict", "score", "cluster")),
+            strict=True,
+        )
+        return [
+            record_view(
+                embed, key, id, document, changes, cluster, revision, entity_id(shard, entity), VERDICTS[verdict], score
+            )
+            for key, id, document, changes, revision, entity, verdict, score, cluster in columns
+        ]
+
+    def entities(self, entities: Ints) -> list[Json]:
+        """Live entities."""
+        ledger = self.ledger
+        sizes = ledger.sizes[entities]
+        rows, counts = ledger.members(entities)
+        keys = ledger.keys(rows).to_list()
+        documents = list(map(corrected_document, ledger.documents(rows), ledger.change_lists(rows)))
+        is_shared = sizes > 1
+        shared = np.flatnonzero(np.repeat(is_shared, counts)).tolist()
+        merged = iter(
+            _merged(ledger.golden(entities[is_shared]), [keys[at] for at in shared], [documents[at] for at in shared])
+            if shared
+            else ()
+        )
+        views = []
+        for entity, size, first in zip(
+            entities.tolist(), sizes.tolist(), (np.cumsum(counts) - counts).tolist(), strict=True
+        ):
+            fields, provenance, conflicts = next(merged) if size > 1 else (self._embed(documents[first]), {}, {})
+            views.append(
+                {
+                    "id": entity_id(ledger.shard, entity),
+                    "fields": fields,
+                    "member_count": size,
+                    "members": keys[first : first + min(size, MAX_MEMBERS)],
+                    "provenance": provenance,
+                    "conflicts": conflicts,
+                    "split_from": None
+                    if (origin := ledger.split_from(entity)) is None
+                    else entity_id(ledger.shard, origin),
+                }
+            )
+        return views
+
+    def matches(self, rows: Ints) -> list[Json]:
+        """Why each of these rows, which all have a match, is in its entity."""
+        if not len(rows):
+            return []
+        matches = self.ledger.results(rows)["match"].astype(np.int64)
+        columns = zip(self.ledger.keys(rows), self.ledger.keys(matches), self._explained(rows, matches), strict=True)
+        return [{"record": record, "match": match} | explained for record, match, explained in columns]
+
+    def open_reviews(self) -> Ints:
+        """The rows that have a review, most useful first."""
+        rows = self.ledger.asking()
+        return rows[np.argsort(-self.ledger.results(rows)["priority"], kind="stable")]
+
+    def reviews(self, rows: Ints | None = None) -> list[Json]:
+        """The reviews of these rows, which all have one; without rows, all open reviews."""
+        rows = self.open_reviews() if rows is None else rows
+        candidates = self.ledger.results(rows)["candidate"].astype(np.int64)
+        return [
+            {"id": self.review_id(pair["record"], pair["candidate"]), "kind": "duplicate", "priority": priority} | pair
+            for pair, priority in zip(
+                self.pairs(rows, candidates), self.ledger.results(rows)["priority"].tolist(), strict=True
+            )
+        ]
+
+    def review_id(self, record: str, candidate: str) -> str:
+        return f"d{self.ledger.shard}-{digest(record, candidate)}"
+
+    def pairs(self, rows: Ints, candidates: Ints) -> list[Json]:
+        """Pairs of originals side by side, with the evidence."""
+        if not len(rows):
+            return []
+        both = np.concatenate([rows, candidates])
+        keys, fields, count = self.ledger.keys(both).to_list(), self.ledger.flat(both), len(rows)
+        return [
+            {"record": keys[at], "candidate": keys[count + at]}
+            | explained
+            | {"record_fields": fields[at], "candidate_fields": fields[count + at]}
+            for at, explained in enumerate(self._explained(rows, candidates))
+        ]
+
+    def _explained(self, rows: Ints, others: Ints) -> list[Json]:
+        return list(map(explanation_view, self.ledger.explain(rows, others)))
+
+
+def _merged(golden: Golden, keys: list[str], documents: list[str]) -> list[tuple[Json, Json, Json]]:
+    """Each entity's golden record in its oldest member's shape, the provenance of its values, and its conflicts."""
+    conflicts: list[dict[str, list[Json]]] = [{} for _ in golden.sizes]
+    for entity, field, value, count, member in golden.conflicts:
+        rivals = conflicts[entity].setdefault(field, [])
+        if len(rivals) < _MAX_CONFLICTS:
+            rivals.append({"value": value, "count": count, "record": keys[member]})
+
+    names, values = golden.members.columns, [column.to_list() for column in golden.members]
+    merged = []
+    for oldest, donors, rivalries in zip(golden.firsts.tolist(), golden.provenance.tolist(), conflicts, strict=True):
+        record, provenance = reparsed(documents[oldest]), {}
+        for name, column, donor in zip(names, values, donors, strict=True):
+            if column[donor] is None:
+                continue
+            provenance[name] = keys[donor]
+            if column[donor] != column[oldest]:
+                _graft(record, name, reparsed(documents[donor]))
+        merged.append((record, provenance, rivalries))
+    return merged
+
+
+def _graft(record: Json, path: str, donor: Json) -> None:
+    """Put a value into a record, in the place and with the type that it has in the donor."""
+    if isinstance(donor.get(path), str) and isinstance(record.get(path), str | None):
+        record[path] = donor[path]
+        return
+    for way, value in nested.leaves(donor):
+        if nested.path_of(way) == path:
+            nested.place(record, way, value)

@@ -1,0 +1,159 @@
+"""A dedup shard: it owns the records of some partitions, and publishes every change in what is known about them."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Ints
+from tamis.config import Config
+from tamis.epochs.models import MANIFEST, Applied, from_parts
+from tamis.ledger.corrections import framed
+from tamis.ledger.ledger import Ledger
+from tamis.ledger.queries import query
+from tamis.ledger.settling import VERDICTS
+from tamis.nested import Json
+from tamis.stages.packs import Mapped, ModelPart, summarised, unpacked
+from tamis.stages.protocol import Effects, Received
+from tamis.stages.shard.net_effect import NetEffect
+from tamis.stages.shard.publishing import published
+from tamis.stages.shard.sweeps import SWEEPS, Sweeps
+from tamis.store.batch import Records
+from tamis.store.documents import flat, tabulated
+
+_MODELS = "models/"
+_ANNOUNCED = 2_000  # Records from a run over files that are published in one step.
+_NO_ROWS: Ints = np.zeros(0, np.int64)
+
+
+class Shard:
+    def __init__(self, config: Config, shard: int) -> None:
+        self._config = config
+        self.ledger = Ledger(config, shard)
+        self._sweeps = Sweeps(self.ledger)
+        self._parts: dict[int, dict[str, bytes]] = {}
+        """By epoch: the parts of the active models, and of the next while they arrive."""
+        self._unpublished = _NO_ROWS
+        self._last_input: float | None = None
+
+    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
+        others = self.ledger.restore(journal)
+        for key, value in others.items():
+            if key.startswith(_MODELS):
+                _, epoch, name = key.split("/", 2)
+                self._parts.setdefault(int(epoch), {})[name] = value
+        self._activate()
+        self._sweeps.restore(others.get(SWEEPS))
+        self._unpublished = self.ledger.unpublished()
+
+    def query(self, name: str, arguments: Json) -> Json:
+        answer = query(self.ledger, name, arguments)
+        return answer | {"rescanning": self._sweeps.is_rescanning} if name == "overview" else answer
+
+    def gauges(self) -> dict[str, float]:
+        sizes = self.ledger.sizes
+        return {
+            "stored_records": len(self.ledger),
+            "entities": int(np.count_nonzero(sizes)),
+            "largest_entity": int(sizes.max(initial=0)),
+            "open_reviews": len(self.ledger.asking()),
+            "rescan_remaining": self._sweeps.remaining,
+            "model_epoch": self.ledger.models.epoch,
+        }
+
+    def step(self, messages: Sequence[Received], now: float) -> Effects:
+        effects = Effects()
+        net = NetEffect(unpacked(messages, effects.dead), self.ledger)
+        has_input = bool(net.records or net.deleted or net.decisions or net.overtaken)
+        if has_input or self._last_input is None:
+            self._last_input = now
+        self._take_models(net.parts, effects)
+        is_quiet = now - self._last_input >= self._config.epoch.quiet_seconds
+        has_begun = not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet)
+        self._sweeps.learn(len(net.records))
+        if has_input or has_begun or self._is_busy:
+            effects.counts["rescans", ""] = int(has_begun)
+            self._work(net, is_quiet, effects)
+            waits = (now - item.record.timestamp for item in net.records.values())
+            effects.samples["latency_seconds"] = [max(0.0, wait) for wait in waits]
+        effects.journal.update(self._sweeps.journal())
+        effects.busy = self._is_busy
+        return effects
+
+    @property
+    def _is_busy(self) -> bool:
+        return bool(self._sweeps.remaining or len(self._unpublished))
+
+    def _work(self, net: NetEffect, is_quiet: bool, effects: Effects) -> None:
+        """Take the batch and one slice of what is waiting, settle both at once, and publish and journal the result."""
+        ledger = self.ledger
+        rows = self._take_records(net, effects)
+        firsts = rows[ledger.results(rows)["revision"] == 0]
+        self._sweeps.advance(is_quiet)
+        self._announce()
+        settled = ledger.settle()
+        effects.messages += published(ledger, settled)
+        effects.journal.update(ledger.journal())
+        effects.counts["revisions", ""] = len(settled.revised)
+        effects.counts["groups_cut_short", ""] = settled.cut_short
+        self._measure(rows, firsts, effects)
+
+    def _take_models(self, parts: list[ModelPart], effects: Effects) -> None:
+        """Journal the parts as they come. Their manifest activates them, and drops those of earlier epochs."""
+        for part in parts:
+            self._parts.setdefault(part.epoch, {})[part.key] = part.content
+            effects.journal[f"{_MODELS}{part.epoch}/{part.key}"] = part.content
+        if any(part.key == MANIFEST for part in parts):
+            self._activate()
+            for epoch in [epoch for epoch in self._parts if epoch < self.ledger.models.epoch]:
+                effects.journal |= dict.fromkeys(f"{_MODELS}{epoch}/{key}" for key in self._parts.pop(epoch))
+
+    def _activate(self) -> None:
+        whole = [epoch for epoch, parts in self._parts.items() if MANIFEST in parts]
+        if whole and (models := from_parts(self._parts[max(whole)], self._config)):
+            self.ledger.activate(models)
+
+    def _take_records(self, net: NetEffect, effects: Effects) -> Ints:
+        """Apply the batch to the ledger, and keep the reducer's counts at one for each live record."""
+        ledger, config = self.ledger, self._config
+        deleted = ledger.delete(list(net.deleted))
+        ledger.decide(net.decisions)
+        items = list(net.records.values())
+        rows, replaced = self._store(items) if items else (_NO_ROWS, pl.DataFrame())
+        self._sweeps.note(changes=len(rows) + len(deleted), decisions=len(net.decisions))
+        effects.counts["records", "stored"] = len(rows)
+        effects.counts["records", "deleted"] = len(deleted)
+
+        if config.runs("values") or config.runs("points"):
+            if len(uncounted := rows[np.array([not item.counted for item in items], bool)]):
+                effects.messages += summarised(ledger.originals(uncounted), config)
+            for gone in (ledger.originals(deleted), replaced):
+                if gone.height:
+                    effects.messages += summarised(gone, config, retract=True)
+            if overtaken := [item.record.document for item in net.overtaken if item.counted]:
+                effects.messages += summarised(tabulated(flat(overtaken)), config, retract=True)
+        return rows
+
+    def _store(self, items: list[Mapped]) -> tuple[Ints, pl.DataFrame]:
+        ledger = self.ledger
+        _, ids, sources, partitions, origins, _, _, documents = zip(*(item.record for item in items), strict=True)
+        fields = tabulated(flat(documents), ledger.field_names)
+        rows, replaced = ledger.upsert(Records.of(fields, ids, sources, partitions, origins, documents))
+        if all(item.epoch == ledger.models.epoch for item in items):
+            changes = framed([item.changes for item in items])
+            ledger.amend(rows, Applied(changes, np.array([item.cluster for item in items])))
+        else:
+            # A mapper that is behind must not bring back a correction that a person has since refused.
+            ledger.amend(rows, ledger.models.apply(fields))
+        return rows, replaced
+
+    def _announce(self) -> None:
+        rows, self._unpublished = self._unpublished[:_ANNOUNCED], self._unpublished[_ANNOUNCED:]
+        self.ledger.announce(rows[self.ledger.results(rows)["revision"] == 0])
+
+    def _measure(self, rows: Ints, firsts: Ints, effects: Effects) -> None:
+        results = self.ledger.results(firsts)
+        verdicts = np.bincount(results["verdict"], minlength=len(VERDICTS)).tolist()
+        effects.counts |= {("verdicts", name): count for name, count in zip(VERDICTS, verdicts, strict=True)}
+        effects.counts["corrections", ""] = int(self.ledger.change_counts(rows).sum())
+        effects.samples["score"] = results["score"].tolist()

@@ -1,0 +1,1 @@
+"""The pairs of a spelling and a centre that are worth weighing."""

@@ -1,0 +1,1 @@
+"""Counting the spellings of each field, in bounded memory."""

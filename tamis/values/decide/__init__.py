@@ -1,0 +1,1 @@
+"""Whether a spelling is corrected, asked about or left."""

@@ -1,0 +1,126 @@
+"""Differences that good odds do not settle, because they may well be meant. They are asked about instead.
+
+The odds rest on counts, and counts cannot tell a slip from a right value that is rare beside a common one. So a slip
+that gives something meaningful takes a second kind of evidence: that the field is in the habit of such slips, or that
+the record's other fields agree. Some differences are never mended unasked.
+"""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.text.lexicon import FEMININE_TITLES, GIVEN_NAMES, MASCULINE_TITLES
+from tamis.values.candidates.links import VariantLinks
+from tamis.values.candidates.spellings import Spellings
+from tamis.values.edits.parsing import Parsed
+from tamis.values.edits.slips import Ambiguity, SlipKind, Slips
+
+HABIT = 3
+"""So many spellings with one kind of slip are a habit. One or two right values may look like slips by chance."""
+
+LOOKALIKES_PER_TYPO = 2
+"""Under half of all typos look like words. Where they outnumber the plain ones so far, they are right values."""
+
+RARE = 2
+"""How often a rare value is seen, at most."""
+
+PEOPLE_SHARE = 0.2
+"""A field holds people when this share of its values are several words that begin with a listed given name."""
+
+STRONG_COUNT = 20
+"""How often a name must have been seen before an initial is taken for it on the counts alone."""
+
+SUPPORT = 3.0
+"""The log likelihood ratio at which a record's other fields vouch for a correction."""
+
+DISSENT = -1.0
+"""The log likelihood ratio at which they speak against it."""
+
+_SLIPS_IN_NAMES = (SlipKind.ORDER, SlipKind.TURNED, SlipKind.TITLE, SlipKind.INITIAL)
+
+
+def is_plain(slips: Slips, centre_count: float, mends_lookalikes: bool) -> bool:
+    """Whether these slips may be mended when nothing is known of the record, and little of the field."""
+    return all(
+        (slip.ambiguity is None or (slip.ambiguity is Ambiguity.LOOKALIKE and mends_lookalikes))
+        and (slip.kind is not SlipKind.INITIAL or centre_count >= STRONG_COUNT)
+        for slip in slips
+    )
+
+
+class Ambiguities:
+    """What one field says of its uncertain links. `support` is what the other fields say of each."""
+
+    def __init__(self, spellings: Spellings, links: VariantLinks, as_slip: Floats, support: Floats) -> None:
+        self._spellings, self._links, self._support = spellings, links, support
+        self._believed = np.flatnonzero(as_slip > 0.5).tolist()
+        slips = [slip for link in self._believed for slip in links.slips[link]]
+        self._kinds = Counter(slip.kind.index for slip in slips)
+        typos = [slip.ambiguity for slip in slips if slip.kind.is_typo]
+        has_typos = typos.count(None) >= max(HABIT, typos.count(Ambiguity.LOOKALIKE) / LOOKALIKES_PER_TYPO)
+        is_rare = spellings.totals <= RARE
+        is_rare[links.spellings[self._believed]] = False
+        self.mends_lookalikes = has_typos or (int(is_rare.sum()) < HABIT and not self._holds_people)
+        """A typo that looks like a word is mended where plainer ones show, or where right values are never rare."""
+
+    def allow(self, link: int) -> bool:
+        """Whether a link whose odds are good may be followed without asking."""
+        links, readings = self._links, self._spellings.readings
+        centre, support = links.centres[link], self._support[link]
+        ours, theirs, is_vouched = readings[links.spellings[link]], readings[centre], support >= SUPPORT
+        if (links.has_initial[link] and support < DISSENT) or self._tells_apart(ours, theirs):
+            return False
+        open_ = tuple(slip for slip in links.slips[link] if not self._is_settled(slip.ambiguity, ours, is_vouched))
+        return is_plain(open_, self._spellings.sizes[centre], self.mends_lookalikes)
+
+    def _is_settled(self, ambiguity: Ambiguity | None, ours: Parsed, is_vouched: bool) -> bool:
+        if ambiguity is Ambiguity.ORDER:
+            firsts, lasts = self._end_words
+            fits_the_field = ours.core[0] in firsts and ours.core[-1] in lasts
+            return not fits_the_field and (is_vouched or self._holds_people or self._is_habit(*_SLIPS_IN_NAMES))
+        if ambiguity is Ambiguity.PLACE:
+            return is_vouched or self._is_habit(SlipKind.PLACE)
+        if ambiguity is Ambiguity.WIFE:
+            return self._is_habit(SlipKind.TITLE) and ours.core[0] not in self._mens_names
+        return is_vouched and ambiguity in (Ambiguity.LOOKALIKE, Ambiguity.OTHER_WORD)
+
+    def _is_habit(self, *kinds: SlipKind) -> bool:
+        """Whether enough spellings show these kinds of slip, beside the one in question."""
+        return sum(self._kinds[kind.index] for kind in kinds) > HABIT
+
+    def _tells_apart(self, ours: Parsed, theirs: Parsed) -> bool:
+        """Whether the region or the title that would be dropped is all that parts two towns or two people."""
+        return bool(
+            (ours.region and not theirs.region and theirs.core in self._in_several_regions)
+            or (ours.title and not theirs.title and theirs.core in self._couples)
+        )
+
+    @cached_property
+    def _holds_people(self) -> bool:
+        named = sum(len(one.core) > 1 and one.core[0] in GIVEN_NAMES for one in self._spellings.readings)
+        return named >= PEOPLE_SHARE * len(self._spellings.readings)
+
+    @cached_property
+    def _end_words(self) -> tuple[set[str], set[str]]:
+        """The words that begin the field's right values, and those that end them."""
+        variants = set(self._links.spellings[self._believed].tolist())
+        cores = [one.core for number, one in enumerate(self._spellings.readings) if number not in variants]
+        return {core[0] for core in cores if len(core) > 1}, {core[-1] for core in cores if len(core) > 1}
+
+    @cached_property
+    def _in_several_regions(self) -> set[tuple[str, ...]]:
+        placed = {(one.core, one.region) for one in self._spellings.readings if one.region}
+        return {town for town, regions in Counter(town for town, _ in placed).items() if regions > 1}
+
+    @cached_property
+    def _couples(self) -> set[tuple[str, ...]]:
+        return self._titled(MASCULINE_TITLES) & self._titled(FEMININE_TITLES)
+
+    @cached_property
+    def _mens_names(self) -> set[str]:
+        return {name[0] for name in self._titled(MASCULINE_TITLES)}
+
+    def _titled(self, titles: frozenset[str]) -> set[tuple[str, ...]]:
+        return {one.core for one in self._spellings.readings if not titles.isdisjoint(one.title)}

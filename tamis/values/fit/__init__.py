@@ -1,0 +1,1 @@
+"""Fitting a field's centres and its rates of error."""

@@ -1,0 +1,111 @@
+"""report.html, as a browser shows it."""
+
+from contextlib import contextmanager
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+from tamis.files.warnings.results import warnings
+from tamis.generate import points, records
+from tests.web.harness import MARKUP, chromium, clean, fits_its_width, people, visiting
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@contextmanager
+def report(browser, folder, width=1200):
+    with visiting(browser, (folder / "out" / "report.html").as_uri(), width=width) as page:
+        yield page
+
+
+def test_the_report_shows_every_part_of_a_run_on_any_screen(browser, tmp_path):
+    places = pl.concat(points(600, clusters=3)).select("x", "y")
+    rows = records(600, seed=3).drop("entity").hstack(places).to_dicts()
+    dedup = {"merge_at": 0.8, "review_at": 0.25, "fields": {"x": {"weight": 0}, "y": {"weight": 0}}}
+    outcome = clean(rows, tmp_path, points={"fields": ["x", "y"]}, dedup=dedup)
+    counts, commonest = outcome.counts, outcome.changes.row(0, named=True)
+
+    with report(browser, tmp_path, width=360) as page:
+        assert fits_its_width(page)
+        figures = dict(zip(*(page.locator(tag).all_inner_texts() for tag in ("dt", "dd")), strict=True))
+        assert (figures["Rows read"], figures["Duplicates"]) == ("600", str(counts.duplicates))
+        expect(page.locator("#changes tr", has_text=commonest["original"]).first).to_contain_text(
+            commonest["corrected"]
+        )
+        expect(page.locator("#fields tr", has_text="birth_date").locator("td").nth(2)).to_have_text("date")
+        assert page.locator("text.threshold").all_text_contents() == ["Review from 0.25", "Merge from 0.8"]
+        bins = page.locator(".histogram title").all_text_contents()
+        assert sum(int(text.split()[3]) for text in bins) == counts.duplicates > 0
+        assert page.locator("#entities td.number").first.inner_text() == str(outcome.ledger.sizes.max())
+        assert page.locator(".points circle").count() >= 600 - counts.noise
+        representatives = sum(len(cluster.representatives) for cluster in outcome.points.clusters)
+        assert page.locator(".representatives circle").count() == representatives
+
+
+def test_text_from_records_and_headers_stays_text(browser, tmp_path):
+    clean([row | {MARKUP: None} for row in people()[200:]], tmp_path)
+    with report(browser, tmp_path) as page:
+        for section in ("#warnings", "#entities", "#fields"):
+            expect(page.locator(section)).to_contain_text(MARKUP)
+        assert page.locator("img, script, link, a").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings"),
+    [
+        ({"name": []}, {}),
+        ({"name": ["Ada"]}, {}),
+        ({"name": ["Ada"]}, {"stages": ["values"]}),
+        ({"x": ["?"]}, {"stages": ["points"], "points": {"fields": ["x"]}}),
+        ({"x": [1, 2, 3, 50, 51, 52]}, {"stages": ["points"], "points": {"fields": ["x"], "clusters": 2}}),
+        ({"x": [5] * 9, "y": [5] * 9}, {"stages": ["points"], "points": {"fields": ["x", "y"]}}),
+        ({"x": [-1e308, 1e308] * 9, "y": [0, 1] * 9}, {"stages": ["points"], "points": {"fields": ["x", "y"]}}),
+    ],
+)
+def test_every_run_has_a_report_however_odd_its_input(tmp_path, rows, settings):
+    clean(rows, tmp_path, **settings)
+    text = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "Rows read" in text
+    assert not any(f'"{word}' in text for word in ("nan", "inf", "-inf", "None"))
+
+
+def warned(rows, folder, **settings):
+    return "\n".join(warnings(clean(rows, folder, **settings)))
+
+
+def strangers():
+    return records(400, duplicates=0, seed=1).drop("entity").to_dicts()
+
+
+def test_sound_data_gets_no_warning(tmp_path):
+    assert warned(strangers(), tmp_path) == ""
+
+
+def test_an_empty_column_and_a_placeholder_are_named_with_what_to_do(tmp_path):
+    rows = [
+        row | {"fax": None} | ({"phone": "555-010-4321"} if n % 5 == 0 else {}) for n, row in enumerate(strangers())
+    ]
+    text = warned(rows, tmp_path)
+    assert "No record has a value in “fax”. If there should be values, check the export" in text
+    assert "4321” in “phone” that it looks like a placeholder" in text
+    listed = {"fields": {"phone": {"placeholders": ["555-010-4321"]}}}
+    assert "placeholder" not in warned(rows, tmp_path, dedup=listed)
+
+
+def test_an_entity_far_larger_than_the_rest_is_pointed_out(tmp_path):
+    rows = strangers()
+    rows[:60] = [rows[0] | {"id": f"copy{n}"} for n in range(60)]
+    assert "holds 60 records, far more than any other" in warned(rows, tmp_path, dedup={"merge_if_same": ["street"]})
+
+
+def test_a_threshold_with_many_scores_beside_it_is_called_uncertain(tmp_path):
+    outcome = clean(people(), tmp_path)
+    results, merge_at = outcome.ledger._published.results, outcome.ledger.dedup_model.merge_at
+    for score, uncertain in ((1.0, False), (merge_at - 0.01, True)):
+        results["candidate"][:50], results["candidate_score"][:50], results["score"][:] = 60, score, 1.0
+        assert any("threshold is uncertain" in warning for warning in warnings(outcome)) == uncertain
