@@ -58,10 +58,10 @@ class _PackageCache(caching.FunctionCache):
         self._cache_file._source_stamp = _package_digest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """An entry of another version may name types that are gone, and then cannot even be read."""
+        """An entry that cannot be read is a miss. One of another version may name types that are gone."""
         try:
             return super().load_overload(signature, context)  # type: ignore[no-untyped-call]
-        except (AttributeError, ImportError, TypeError):
+        except (OSError, AttributeError, ImportError, TypeError):
             with suppress(OSError):
                 self.flush()  # type: ignore[no-untyped-call]
             return None

@@ -1,4 +1,4 @@
-"""ReviewTable about a finished run, whose errors can name the keys because they go to the person who typed them."""
+"""Questions about a finished run, whose errors can name the keys because they go to the person who typed them."""
 
 from collections.abc import Sequence
 from pathlib import Path

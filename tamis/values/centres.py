@@ -1,4 +1,4 @@
-"""One field's part of a model: its centres, their variants, and what it takes to corrector a value never seen."""
+"""One field's part of a model: its centres, their variants, and what it takes to judge a value never seen."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field

@@ -9,9 +9,9 @@ import sys
 import time
 from pathlib import Path
 
-from tamis_services.runtime import task
 from tamis_services.runtime.job import Job
 from tamis_services.runtime.logs import configure_logging
+from tamis_services.runtime.loop import task
 from tamis_services.runtime.pipeline import Pipeline
 from tamis_services.runtime.worker import Place, run_worker
 

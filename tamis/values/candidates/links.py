@@ -1,4 +1,4 @@
-"""VariantLinks: the pairs of a spelling and a centre that some slips could explain, as arrays."""
+"""Links: the pairs of a spelling and a centre that some slips could explain, as arrays."""
 
 from collections.abc import Iterable
 from operator import itemgetter
@@ -43,7 +43,7 @@ class VariantLinks:
         endings = {"": 0}
         inflections = (slips[0].endings if len(slips) == 1 else "" for slips in self.slips)
         self.endings: Ints = np.array([endings.setdefault(pair, len(endings)) for pair in inflections], np.int64)
-        """VariantLinks that differ only by the same pair of word endings share a number above 0."""
+        """Links that differ only by the same pair of word endings share a number above 0."""
 
     def __len__(self) -> int:
         return len(self.slips)

@@ -1,4 +1,4 @@
-"""Corrector values that no summary has counted yet, by the same odds as the reduce step gives a value seen once."""
+"""Judge values that no summary has counted yet, by the same odds as the reduce step gives a value seen once."""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -66,7 +66,7 @@ class Corrector:
         return chances
 
     def verdicts(self, refused: Mapping[str, Collection[str]]) -> Verdicts:
-        """Corrector the spellings from the commonest down, so that a centre's own fate is known before its variants'."""
+        """Judge the spellings from the commonest down, so that a centre's own fate is known before its variants'."""
         links, verdicts = self.links, Verdicts()
         uncertain = np.flatnonzero(links.total(self._chances) >= self._settings.review_at)
         order = np.argsort(-self._spellings.sizes[links.suspects[uncertain]], kind="stable")

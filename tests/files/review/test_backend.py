@@ -11,9 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tamis.files import review
 from tamis.files.outputs.folder import Folder
 from tamis.files.review.backend import FolderBackend
+from tamis.files.review.open_reviews import OpenReviews
+from tamis.files.run import rewrite
 from tests.web.harness import SETTINGS, Client, clean, people, serving, table
 
 
@@ -56,12 +57,12 @@ def test_the_open_reviews_follow_the_ledger_through_any_answers(out):
     with serving(backend) as client:
         for answer in answers:
             client.decide(*answer)
-            assert backend.priorities == review.OpenReviews(backend._outcome).priorities
+            assert backend.priorities == OpenReviews(backend._outcome).priorities
         assert client("/records/doubt0")["verdict"] == "duplicate"
 
 
 def test_a_decision_made_while_the_outputs_are_rewritten_is_kept_for_next_time(out, monkeypatch):
-    rewritten, decided, rewrite = threading.Event(), threading.Event(), review.rewrite
+    rewritten, decided = threading.Event(), threading.Event()
 
     def slowly(path):
         outcome = rewrite(path)
@@ -69,7 +70,7 @@ def test_a_decision_made_while_the_outputs_are_rewritten_is_kept_for_next_time(o
         assert decided.wait(60)
         return outcome
 
-    monkeypatch.setattr(review, "rewrite", slowly)
+    monkeypatch.setattr("tamis.files.review.backend.rewrite", slowly)
     with serving(FolderBackend(out)) as client, ThreadPoolExecutor() as pool:
         applying = pool.submit(client, "/api/apply", {})
         assert rewritten.wait(60)

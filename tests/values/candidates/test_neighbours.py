@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from tamis.values import ValueSettings, language
+from tamis.values import ValueSettings
 from tamis.values.candidates.neighbours import Neighbours
 from tamis.values.edits.parsing import Parser
+from tamis.values.fit import language
 from tamis.values.fit.odds import log_recurrence
 from tests.values.cleaning import mistyped, towns
 
