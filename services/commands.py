@@ -74,11 +74,14 @@ def serve_command(
     one_per_source: options.OnePerSource = False,
     point: options.Point = None,
     clusters: options.Clusters = None,
+    compare: options.Compare = None,
+    ignore: options.Ignore = None,
 ) -> None:
     """Clean a stream: create the pipeline's topics and run its services until stopped."""
     if sys.platform == "win32":
         raise TamisError("tamis serve needs POSIX signals, so on Windows it runs only in WSL or in the Docker image.")
     shared = {"stages": stages, "id": id, "source": source, "point": point, "clusters": clusters}
+    shared |= {"compare": compare, "ignore": ignore}
     found = _pipeline(config, broker, pipeline, partitions, one_per_source=one_per_source, **shared)
 
     from .runtime.worker import Place, run_worker
@@ -145,6 +148,8 @@ def seed_command(
     one_per_source: options.OnePerSource = False,
     point: options.Point = None,
     clusters: options.Clusters = None,
+    compare: options.Compare = None,
+    ignore: options.Ignore = None,
 ) -> None:
     """Start a new pipeline from a file run's records, entities and decisions. Give it that run's options."""
     from .tools.seed import seed
@@ -152,6 +157,7 @@ def seed_command(
     if sys.platform == "win32":
         raise TamisError("tamis serve needs POSIX signals, so on Windows it runs only in WSL or in the Docker image.")
     shared = {"stages": stages, "id": id, "source": source, "point": point, "clusters": clusters}
+    shared |= {"compare": compare, "ignore": ignore}
     found = _pipeline(config, broker, pipeline, partitions, one_per_source=one_per_source, **shared)
     entries = _run(seed(found, state))
     echo(f"Seeded {found.config.kafka.pipeline} with {entries:,} entries. `tamis serve` publishes them and goes on.")

@@ -10,13 +10,14 @@ from tamis.errors import TamisError
 
 if TYPE_CHECKING:
     from tamis.api import Result, clean, rescan
+    from tamis.dedup.kinds import Kind, register_kind
 
-__all__ = ["Result", "TamisError", "clean", "rescan"]
+__all__ = ["Kind", "Result", "TamisError", "clean", "register_kind", "rescan"]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name):
         """The engines take a second to import, which `tamis --help` should not wait for."""
         if name in __all__:
-            return getattr(import_module("tamis.api"), name)
+            return getattr(import_module("tamis.dedup.kinds" if "kind" in name.lower() else "tamis.api"), name)
         raise AttributeError(f"module 'tamis' has no attribute {name!r}")

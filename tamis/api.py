@@ -17,7 +17,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, overload
 
 import polars as pl
 
@@ -25,7 +25,9 @@ from tamis import nested
 from tamis.config import Config, StageName, load
 from tamis.config.loading import overlaid
 from tamis.dedup import Calibration
+from tamis.dedup.score.audit import Range
 from tamis.files import inquiry
+from tamis.files.audit import audit_questions, estimate
 from tamis.files.inputs.answers import answers
 from tamis.files.inputs.frames import Frames
 from tamis.files.inputs.intake import Intake
@@ -72,7 +74,7 @@ class Result(Generic[Frame]):
         """What was learned, valid as `config`."""
         self.warnings: list[str] = warnings(outcome)
         """What to know before trusting the result."""
-        self._ledger = outcome.ledger
+        self._ledger, self._frames = outcome.ledger, frames
 
     def explain(self, record: str | int, candidate: str | int) -> dict[str, Any]:
         """Why two records, given by key, did or did not match."""
@@ -86,6 +88,18 @@ class Result(Generic[Frame]):
         """The thresholds that give this precision on pairs labelled yes or no, and what to expect of them."""
         return inquiry.calibrate_pairs(inquiry.required(self._ledger), _decisions(pairs), precision)
 
+    @overload
+    def audit(self) -> Frame: ...
+    @overload
+    def audit(self, answers: Decisions) -> dict[str, Range]: ...
+    def audit(self, answers: Decisions = None) -> Frame | dict[str, Range]:
+        """A hundred questions drawn at random; or, given those with `decision` filled in, the precision and recall."""
+        ledger = inquiry.required(self._ledger)
+        if answers is None:
+            questions: Frame = self._frames.as_plain(audit_questions(ledger))
+            return questions
+        return estimate(ledger, _decisions(answers))[0]
+
 
 def clean(
     data: Mapping[str, Frame] | Frame,
@@ -97,6 +111,8 @@ def clean(
     one_per_source: bool | None = None,
     point: Sequence[str] | None = None,
     clusters: int | None = None,
+    compare: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
     decisions: Decisions = None,
     state: str | PathLike[str] | None = None,
 ) -> Result[Frame]:
@@ -106,7 +122,13 @@ def clean(
     """
     frames = Frames.of(data if isinstance(data, Mapping) else {"the frame": data})
     options = {"stages": stages, "id": id, "source": source, "one_per_source": one_per_source}
-    settings = _configured(config, None, points={"fields": point, "clusters": clusters}, **options)
+    settings = _configured(
+        config,
+        None,
+        points={"fields": point, "clusters": clusters},
+        dedup={"compare": compare, "ignore": ignore},
+        **options,
+    )
     if typed := [name for name in frames.typed if not overrules(name)]:
         settings = load(None, settings, values={"ignore": list(dict.fromkeys((*settings.values.ignore, *typed)))})
     given, tables = _decisions(decisions), _Collected()

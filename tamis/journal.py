@@ -7,7 +7,7 @@ import orjson
 
 from tamis.errors import TamisError
 from tamis.nested import Json
-from tamis.wire import assembled, check_format, pieces
+from tamis.wire import FORMAT, assembled, check_format, pieces
 
 Entry = tuple[str, bytes | None]
 
@@ -31,9 +31,9 @@ class Parted:
         return assembled(cut) if self._count else None
 
 
-def check_fit(stored: Json, settings: Json) -> None:
+def check_fit(stored: Json, settings: Json, newest: int = FORMAT) -> None:
     """Refuse state that was built under other values of the settings that it depends on."""
-    check_format(stored.get("format"), "The stored state")
+    check_format(stored.get("format"), "The stored state", newest)
     unfit = [
         f"{name} was {_spelled(stored['settings'].get(name))} and is now {_spelled(value)}"
         for name, value in settings.items()

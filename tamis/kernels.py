@@ -31,6 +31,11 @@ def inner(function: Function) -> Function:
     return register_jitable(_nrt=False, error_model="numpy")(function)
 
 
+def inlined(function: Function) -> Function:
+    """A step that is written out where it is called, so that it may return a slice of an array."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 class _NamedFolder(caching.UserProvidedCacheLocator):
     """NUMBA_CACHE_DIR, even if it can only be read, as in an image that was compiled when it was built."""
 

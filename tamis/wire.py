@@ -24,10 +24,10 @@ MAX_KEY = 1_000
 _ENVELOPE = 100_000  # Room for what surrounds a piece: its path, its epoch and the format.
 
 
-def check_format(found: Any, what: str) -> None:
-    if found != FORMAT:
+def check_format(found: Any, what: str, newest: int = FORMAT) -> None:
+    if found not in range(1, newest + 1):
         raise TamisError(
-            f"{what} has format {found!r}, and this version of Tamis reads format {FORMAT}. "
+            f"{what} has format {found!r}, and this version of Tamis reads up to format {newest}. "
             "Run the version that wrote it, or a newer one."
         )
 

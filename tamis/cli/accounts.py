@@ -1,8 +1,15 @@
-"""Explanations, profiles and calibrations, worded for a terminal."""
+"""Explanations, profiles, calibrations and audits, worded for a terminal."""
+
+import json
+import shlex
+from pathlib import Path
 
 from tamis import nested
 from tamis.cli.printing import columns, counted
 from tamis.dedup import Calibration
+from tamis.dedup.reporting import ColumnReport, column_reports
+from tamis.dedup.score.audit import Range
+from tamis.files.audit import UNSEEN
 from tamis.files.outcome import Outcome
 from tamis.files.warnings.results import warnings
 from tamis.nested import Json
@@ -37,7 +44,7 @@ def _cause(pair: Json) -> str:
     if pair["same_entity"]:
         return "" if is_high else ", joined by a rule or through other records"
     if is_high:
-        return ", held back by a decisive difference, a rule, or the other records of their entities"
+        return ", held back by a veto, a rule, or the other records of their entities"
     return ", but alike enough to ask about" if pair["score"] >= pair["review_at"] else ""
 
 
@@ -68,22 +75,39 @@ def calibration_account(calibration: Calibration, wanted: float) -> list[str]:
     ]
 
 
+def questions_account(count: int, path: Path) -> list[str]:
+    return [
+        f"Wrote {counted(count, 'question')} to {path}. Fill the column decision with yes (the same) or no, then run:",
+        f"  {shlex.join(['tamis', 'audit', str(path.parent), str(path)])}",
+    ]
+
+
+def audit_account(ranges: dict[str, Range], answered: int, as_json: bool) -> list[str]:
+    if as_json:
+        return [json.dumps(ranges)]
+    meanings = {"precision": "of the merged pairs are duplicates", "recall": "of the duplicate pairs are merged"}
+    rows = [
+        [name, f"{found.estimate:.1%}", f"({found.low:.1%} to {found.high:.1%})", meanings[name]]
+        for name, found in ranges.items()
+    ]
+    return [
+        f"From {counted(answered, 'answer')}, with ranges that hold the truth 19 times in 20:",
+        *columns(rows),
+        UNSEEN,
+    ]
+
+
 def profile_account(outcome: Outcome) -> list[str]:
     counts, config = outcome.counts, outcome.config
     model = outcome.ledger.dedup_model if outcome.ledger is not None else None
-    compared = {field.name: field for field in model.fields} if model else {}
-    rows = [["field", "filled", "kind", "if equal", "if different", "corrections", "notes"]]
+    reports = column_reports(model) if model else {}
+    rows = [["field", "filled", "kind", "role", "if equal", "if different", "corrections", "notes"]]
     for name, filled in outcome.filled.items():
-        field, remarks = compared.get(name), []
-        if name in identity_fields(config):
-            remarks.append("identifies the record")
-        if field and field.decisive:
-            remarks.append("a difference holds a merge back")
-        if field and field.placeholders:
-            remarks.append(f"placeholders: {', '.join(field.placeholders)}")
-        weighed = [field.kind, f"{field.agreement:+.1f} bits", f"{field.disagreement:+.1f} bits"] if field else [""] * 3
+        report = reports.get(name, ColumnReport("it names the record" if name in identity_fields(config) else ""))
+        bits = ["" if weight is None else f"{weight:+.1f} bits" for weight in (report.if_equal, report.if_different)]
+        role, changed = report.role or "not compared" * bool(model), f"{outcome.changed.get(name, 0):,}"
         rows.append(
-            [name, f"{filled / counts.rows:.0%}", *weighed, f"{outcome.changed.get(name, 0):,}", "; ".join(remarks)]
+            [name, f"{filled / counts.rows:.0%}", report.kind, role, *bits, changed, "; ".join(report.notes(name))]
         )
     lines = [
         f"{', '.join(outcome.inputs)}: {counted(counts.rows, 'row')}, {counts.rejected:,} rejected",

@@ -1,4 +1,4 @@
-"""The commands that answer a question and write nothing."""
+"""The commands that answer a question about a run, and change nothing in it."""
 
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +26,8 @@ def profile(
     one_per_source: options.OnePerSource = False,
     point: options.Point = None,
     clusters: options.Clusters = None,
+    compare: options.Compare = None,
+    ignore: options.Ignore = None,
     input_format: options.InputFormat = None,
     encoding: options.Encoding = None,
     delimiter: options.Delimiter = None,
@@ -46,6 +48,8 @@ def profile(
         one_per_source=one_per_source,
         point=point,
         clusters=clusters,
+        compare=compare,
+        ignore=ignore,
         input={"format": input_format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet},
     )
     with progress() as tell:
@@ -101,3 +105,31 @@ def calibrate(
     with progress() as tell:
         calibration = calibrate_pairs(ledger_in(folder, tell), labels, precision)
     say(*calibration_account(calibration, precision))
+
+
+@commands.command("audit", epilog=example("tamis audit out", "tamis audit out out/audit.csv"))
+def audit(
+    folder: Run,
+    answers: Annotated[Path | None, Argument(metavar="[FILLED]", help="audit.csv, with yes or no filled in.")] = None,
+    json: Annotated[bool, Option("--json", help="Print the ranges as JSON.")] = False,
+) -> None:
+    """Estimate a run's precision and recall from 100 answers.
+
+    Without FILLED, write the questions to DIR/audit.csv.
+    """
+    from tamis.cli.accounts import audit_account, questions_account
+    from tamis.cli.progress import progress
+    from tamis.files.audit import AUDIT, estimate, refuse_to_lose_answers, write_audit
+    from tamis.files.inputs.answers import read_answers
+    from tamis.files.inquiry import ledger_in
+
+    if answers is None:
+        refuse_to_lose_answers(folder / AUDIT)
+        with progress() as tell:
+            count = write_audit(ledger_in(folder, tell), folder / AUDIT)
+        say(*questions_account(count, folder / AUDIT))
+        return
+    decisions = read_answers(answers)
+    with progress() as tell:
+        ranges, answered = estimate(ledger_in(folder, tell), decisions)
+    say(*audit_account(ranges, answered, json))

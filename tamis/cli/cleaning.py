@@ -44,6 +44,8 @@ def clean(
     one_per_source: options.OnePerSource = False,
     point: options.Point = None,
     clusters: options.Clusters = None,
+    compare: options.Compare = None,
+    ignore: options.Ignore = None,
     decisions: Decisions = None,
     state: Annotated[
         Path | None, Option(metavar="DIR", help="Match against the records of earlier runs kept here, and add to them.")
@@ -68,6 +70,8 @@ def clean(
         one_per_source=one_per_source,
         point=point,
         clusters=clusters,
+        compare=compare,
+        ignore=ignore,
         input={"format": input_format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet},
     )
     _run(Request(settings, inputs, state=state, format=format, mappers=mappers), out, config, decisions or [])

@@ -22,6 +22,11 @@ Clusters = Annotated[
     int | None, Option("--clusters", metavar="K", min=1, help="How many clusters there are. Found if not given.")
 ]
 
+Compare = Annotated[
+    str | None, Option("--compare", metavar="FIELDS", help="The fields that say who a record is. Found if not given.")
+]
+Ignore = Annotated[str | None, Option("--ignore", metavar="FIELDS", help="Fields that dedup is not to compare.")]
+
 # The same as `tamis.formats.Format`, whose package is too slow to import for `--help`.
 Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "xlsx", "xml"]
 Inputs = Annotated[
@@ -49,6 +54,8 @@ def configured(
     one_per_source: bool = False,
     point: str | None = None,
     clusters: int | None = None,
+    compare: str | None = None,
+    ignore: str | None = None,
     **tables: Any,
 ) -> "Config":
     """The configuration with the shared options, and any further settings, laid over it."""
@@ -61,6 +68,7 @@ def configured(
         source=source,
         one_per_source=one_per_source or None,
         points={"fields": _listed(point), "clusters": clusters},
+        dedup={"compare": _listed(compare), "ignore": _listed(ignore)},
         **tables,
     )
 

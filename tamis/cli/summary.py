@@ -1,13 +1,18 @@
 """The few lines that end a run: what it did, and where to look."""
 
 import shlex
+from itertools import groupby
 from pathlib import Path
 
 from tamis.cli.printing import columns, counted
+from tamis.dedup import DedupModel
+from tamis.dedup.fields.schema import Unused
 from tamis.files.outcome import Outcome
 from tamis.files.outputs.folder import Folder
 from tamis.files.outputs.names import REPORT
 from tamis.files.warnings.results import warnings
+
+_FIELDS_NAMED = 12
 
 
 def summary(outcome: Outcome, out: Path) -> list[str]:
@@ -31,7 +36,31 @@ def summary(outcome: Outcome, out: Path) -> list[str]:
     return [
         f"Cleaned {', '.join(outcome.inputs)}",
         *columns(rows),
+        *(_about_matching(model) if outcome.ledger and (model := outcome.ledger.dedup_model) else ()),
         *(f"Note: {warning}" for warning in outcome.warnings),
         f"Report: {out / REPORT}" + (f" ({counted(further, 'warning')})" if further > 0 else ""),
         *([f"Answer the reviews: tamis review {shlex.quote(str(out))}"] if counts.reviews else []),
     ]
+
+
+def _about_matching(model: DedupModel) -> list[str]:
+    lines = [f"Compared: {_some([field.name for field in model.fields]) or 'no field'}"]
+    for why, unused in groupby(sorted(model.schema.unused, key=_reason), _reason):
+        lines.append(f"Not compared: {_some([field.name for field in unused])} ({why})")
+    if answers := model.adaptation.answers:
+        raised, lowered = model.moved_by_answers
+        lines.append(
+            f"Learning from {counted(answers, 'answer')} lifted {counted(raised, 'pair')} over the merge threshold "
+            f"and took {lowered:,} under it."
+        )
+    return lines
+
+
+def _reason(unused: Unused) -> str:
+    return "about the event, not the thing" if unused.is_event else unused.why
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_FIELDS_NAMED]) + (
+        f" and {len(names) - _FIELDS_NAMED:,} more" if len(names) > _FIELDS_NAMED else ""
+    )

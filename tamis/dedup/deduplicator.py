@@ -1,23 +1,46 @@
-"""The dedup engine: it stores records as rows and keeps them resolved into entities."""
+"""The dedup engine: it follows a record store, and keeps its records resolved into entities.
+
+>>> import polars as pl
+>>> from tamis.store import NO_ROW, Records
+>>> people = pl.DataFrame({
+...     "name": ["Ines Calloway", "Calloway, Ines", "Tomas Calloway"],
+...     "street": ["12 Weir Road", "12 Weir Rd", "12 Weir Road"],
+... })
+>>> store = RecordStore()
+>>> engine = Deduplicator(store, DedupSettings())
+>>> rows = store.write(Records(people, ids=pl.Series(["a", "b", "c"])), np.full(3, NO_ROW))
+>>> engine.update(rows)
+>>> _ = engine.resolve()
+>>> engine.assignments(rows)["entity"].to_list()
+[0, 0, 1]
+"""
 
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from tamis.arrays import Array, Bools, Ints, Steps, finished
-from tamis.dedup.assignments import Assignments
-from tamis.dedup.blocking import BlockingIndex
-from tamis.dedup.decisions import Decisions
-from tamis.dedup.entities import Entities, distinct
-from tamis.dedup.judging import Explanation, Judge
-from tamis.dedup.linking import pair_codes
+from tamis.dedup.cluster.assignments import Assignments
+from tamis.dedup.cluster.decisions import Decisions
+from tamis.dedup.cluster.entities import Entities
+from tamis.dedup.cluster.linking import Bond
+from tamis.dedup.cluster.resolving import Resolver
+from tamis.dedup.fields.normalising import Fields
+from tamis.dedup.indexed import IndexedRecords, Table
+from tamis.dedup.learning import learn
 from tamis.dedup.model import DedupModel
-from tamis.dedup.resolving import Resolver
-from tamis.dedup.sample import draw
+from tamis.dedup.pairs import distinct, pair_codes, pairs_of, spread
+from tamis.dedup.score.audit import Audit, draw_audit
+from tamis.dedup.score.calibration import Calibration, calibrate
+from tamis.dedup.score.explanation import Explanation, explain
+from tamis.dedup.score.matcher import Matcher
+from tamis.dedup.score.network import Network, shipped
+from tamis.dedup.score.odds import chance
 from tamis.dedup.settings import DedupSettings
-from tamis.dedup.thresholds import Calibration, calibrate
+from tamis.dedup.survey import survey
+from tamis.nested import Json
 from tamis.store import RecordStore
 
 _YOUNG = 1000
@@ -25,6 +48,7 @@ _YOUNG = 1000
 _OUTDATED = 1.2
 _SETTLED = 20_000
 """A model of this many records is good enough to go on with while the next is learned."""
+_REVIEWS_SAMPLED = 4000
 _NONE: Ints = np.empty(0, np.int64)
 
 
@@ -33,9 +57,9 @@ class Resolution:
     """What changed since the last one."""
 
     rows: Ints
-    """Live rows whose standing may differ."""
+    """Live rows whose assignment may differ."""
     cut_short: int
-    """Rows whose every group was too large to search in full."""
+    """Records whose every block was too large to search in full."""
 
 
 class Deduplicator:
@@ -48,46 +72,42 @@ class Deduplicator:
         *,
         hidden: Set[str] = frozenset(),
         one_per_source: bool = False,
+        network: Network | None = None,
     ) -> None:
+        """The `hidden` fields are never compared."""
         self.model: DedupModel | None = None
-        self._records, self._hidden, self._one_per_source = store, hidden, one_per_source
-        self._store = BlockingIndex(store, settings, one_per_source=one_per_source)
+        self._store, self._network = store, network or shipped()
+        self._table = Table(store, settings, hidden, one_per_source)
+        self._indexed: IndexedRecords | None = None
         self._entities = Entities()
         self._assignments = Assignments(self._entities)
         self._decisions = Decisions()
         self._pending: list[Ints] = []
-        self._removed: list[Ints] = []
+        self._unindexed: list[Ints] = []
+        self._outdated: list[Ints] = []
+        """Rows that were updated or removed, so that questions about them are."""
 
     @property
-    def sizes(self) -> Ints:
-        return self._entities.all_sizes
+    def sizes(self) -> Array:
+        """Every entity's number of members."""
+        return self._entities.sizes
 
     def update(self, rows: Ints) -> None:
-        """Take in rows that were written to the store, new or updated."""
-        known = len(self._entities.of_row)
-        self._entities.append(self._records.height - known)
-        self._assignments.append(self._records.height - known)
-        if len(updated := rows[rows < known]):
-            self._store.remove(updated)
-            self._removed.append(updated)
-        self._store.append(rows, self._visible(self._records.fields(rows)))
+        """Take in rows that were written to the store. An updated one keeps its entity and decisions until resolved."""
+        self._outdated.append(rows[rows < len(self._entities.of_row)])
+        self._entities.reserve(rows=self._store.height)
+        self._assignments.reserve(self._store.height)
         self._pending.append(rows)
+        self._unindexed.append(rows)
 
     def remove(self, rows: Ints) -> None:
-        self._removed.append(rows)
+        """Take in rows that were removed from the store."""
+        self._outdated.append(rows)
+        self._unindexed.append(rows)
         self._pending.append(self._entities.members(self._entities.around(rows)))
-        self._store.remove(rows)
         self._entities.place(rows, np.full(len(rows), -1))
         self._assignments.clear(rows)
         self._decisions.drop(rows)
-
-    def reindex(self) -> None:
-        self._store = BlockingIndex(self._records, self._store.settings, one_per_source=self._one_per_source)
-        self._store.append(self._records.rows(), self._visible(self._records.fields(self._records.rows())))
-
-    def _visible(self, fields: pl.DataFrame) -> pl.DataFrame:
-        columns = [column for column in fields if column.name not in self._hidden]
-        return pl.DataFrame(columns) if columns else pl.DataFrame(height=fields.height)
 
     def decide(self, record: int, candidate: int, same: bool | None) -> None:
         """Bind two rows together or apart, or with None take that back."""
@@ -100,13 +120,21 @@ class Deduplicator:
         entities = self._entities.around(rows)
         self._pending.append(np.intersect1d(self._entities.oldest(entities), rows))
 
+    def reindex(self) -> None:
+        """Give back the memory of forms that no record has any longer."""
+        self._indexed = None
+
     def learn(self) -> DedupModel:
         """Learn from the stored records and the decisions. Assignments stay as they are until they are revisited."""
         return finished(self.learning())
 
     def learning(self) -> Steps[DedupModel]:
         """Learn in short steps. Between them the engine can be used, and goes by the model that it had."""
-        steps = DedupModel.learn(self._store, *self._decisions.about(), self.model)
+        earlier = self.model
+        is_settled = earlier is not None and earlier.records >= _SETTLED
+        if len(self._store) <= _SETTLED and not is_settled:
+            self.reindex()  # A grown index keeps the blocking passes chosen when it was small.
+        steps = self._learning(earlier if earlier and is_settled and len(self._store) < 2 * earlier.records else None)
         while True:
             try:
                 next(steps)
@@ -115,89 +143,124 @@ class Deduplicator:
                 self.model = learned
                 return learned
             # The two models share the index, so there is no pause once the new one has had it built anew.
-            if self.model and self.model.records >= _SETTLED and self._store.is_prepared_for(self.model.profile):
+            if earlier and is_settled and self._indexed and self._indexed.serves(earlier.fields):
                 yield
+
+    def _learning(self, recent: DedupModel | None) -> Steps[DedupModel]:
+        """To measure a `recent` model's event fields again would take a new index, so they stay set aside."""
+        fixed = self._table.settings.fields.keys() | self._table.settings.ruled
+        events = (
+            []
+            if recent is None or self._table.settings.compare
+            else [one for one in recent.schema.unused if one.is_event]
+        )
+        found = yield from survey(
+            self._table, self._indexed_by, [one for one in events if fixed.isdisjoint(one.columns)]
+        )
+        return (yield from learn(found, self._network, *self._decisions.about()))
 
     def resolve(self) -> Resolution:
         """Settle every pending row."""
         entities, asked = self._entities, self._take_pending()
         if not len(asked):
             return Resolution(_NONE, 0)
-        self._learn_while_young()
-        outcome = Resolver(self._store, entities, self._decisions, self._judge()).resolve(asked)
-        is_asked = np.zeros(len(outcome.rows), bool)
-        is_asked[np.searchsorted(outcome.rows, asked)] = True
-        moved = entities.regroup(outcome.rows, outcome.groups)
-        rescored = self._assignments.adopt(outcome, is_asked)
-        answered, same = self._decisions.about(outcome.rows)
+        if (model := self.model) and model.records < _YOUNG and len(self._store) > _OUTDATED * model.records:
+            self.learn()
+        grouping = Resolver(self._matcher(), entities, self._decisions).resolve(asked)
+        is_asked = np.zeros(len(grouping.rows), bool)
+        is_asked[np.searchsorted(grouping.rows, asked)] = True
+        moved = entities.regroup(grouping.rows, grouping.groups)
+        rescored = self._assignments.adopt(grouping, is_asked)
+        answered, same = self._decisions.about(grouping.rows)
         settled = self._assignments.withdraw(answered[~same])
-        return Resolution(distinct(np.concatenate([asked, moved, rescored, settled])), outcome.cut_short)
+        return Resolution(distinct(np.concatenate([asked, moved, rescored, settled])), grouping.cut_short)
 
     def assignments(self, rows: Ints) -> pl.DataFrame:
         """Each row's entity, verdict and score, its best `match` inside the entity, and its open question."""
         return self._assignments.table(rows)
 
-    def restore(self, model: DedupModel | None, results: Array, next_entity: int) -> None:
-        """Adopt saved results for the rows of the store, in place of resolving them."""
-        self.model, rows = model, np.arange(len(results))
-        if len(rows):
-            self.update(rows)
-        self._entities.reserve(next_entity)
-        self._entities.place(rows, results["entity"])
-        self._assignments.load(results)
-        self._pending, self._removed = [], []
-        if model and len(rows):
-            self._store.prepare(model.profile)
+    def restore(self, model: Json | None, results: Array, in_doubt: Bools, next_entity: int) -> None:
+        """Adopt a saved model, and saved results for the rows of the store in place of resolving them."""
+        self.model = DedupModel.from_json(model, self._network) if model else None
+        self._entities.reserve(len(results), next_entity)
+        self._entities.place(np.arange(len(results)), results["entity"])
+        self._assignments.load(results, in_doubt)
+        self._pending = []
+        if model and len(results):
+            self._matcher()
 
     def members(self, entities: Ints) -> Ints:
         """The rows of these entities, one entity after another and oldest first."""
         return self._entities.members(entities)
 
-    def explain(self, records: Ints, candidates: Ints) -> list[Explanation]:
-        if not len(records):
+    def explain(self, rows: Ints, others: Ints) -> list[Explanation]:
+        if not len(rows):
             return []
-        judge = self._judge()
-        return judge.explain(self._store.compare(np.array(records, np.int64), np.array(candidates, np.int64)))
+        matcher, values = self._matcher(), list(zip(self._store.flat(rows), self._store.flat(others), strict=True))
+        return explain(matcher, matcher.records.forms_of(rows), matcher.records.forms_of(others), values)
 
     def check(
         self, fields: pl.DataFrame, source: str | None = None, partition: str | None = None
     ) -> tuple[str, list[tuple[int, Explanation]]]:
         """The verdict that one record would get, and its matches, best first. It is not stored."""
-        store = self._store
-        if not store.live:
+        if not len(self._store):
             return "unique", []
-        judge, record = self._judge(), store.corpus.pack(self._visible(fields))
-        rows = store.search_for(record, source, partition, judge.model.effort)
-        explained = zip(rows.tolist(), judge.explain(store.compare(np.zeros_like(rows), rows, record)), strict=True)
-        matches = [(row, why) for row, why in explained if why.score >= judge.model.review_at]
+        matcher = self._matcher()
+        model, copies = matcher.model, matcher.records.copies
+        with matcher.records.visited_by(fields, source, partition) as form:
+            left, right = matcher.candidates(np.array([form]))
+            odds, bonds = matcher.score(left, right)
+            right = right[(chance(odds) >= model.review_at) | (bonds == Bond.RULED)]
+            if not len(right):
+                return "unique", []
+            rows = copies.oldest(right)
+            rows = distinct(np.concatenate([rows, copies.following(rows)]))
+            own = {column.name: column[0] or "" for column in fields}
+            values = [(own, other) for other in self._store.flat(rows)]
+            explained = explain(matcher, np.full(len(rows), form), copies.of_row[rows], values)
+        matches = [match for match in zip(rows.tolist(), explained, strict=True) if match[1].score >= model.review_at]
         matches.sort(key=lambda match: (-match[1].score, match[0]))
-        strong = [why for _, why in matches if why.score >= judge.model.merge_at]
+        strong = [why for _, why in matches if why.score >= model.merge_at]
         if strong and not any(why.held_by for why in strong):
             return "duplicate", matches
         return "review" if matches else "unique", matches
 
-    def calibrate(self, records: Ints, candidates: Ints, same: Bools, precision: float) -> Calibration:
+    def calibrate(self, rows: Ints, others: Ints, same: Bools, precision: float) -> Calibration:
         """The thresholds that give labelled pairs the wanted precision. Nothing is changed."""
-        weights = self._judge().model.weights
-        codes, first = np.unique(pair_codes(records.astype(np.int64), candidates.astype(np.int64)), return_index=True)
-        return calibrate(finished(draw(self._store, codes, same[first])), weights, precision)
+        matcher = self._matcher()
+        codes, first = np.unique(pair_codes(rows, others), return_index=True)
+        odds, bonds = matcher.score(*map(matcher.records.forms_of, pairs_of(codes)))
+        found = calibrate(chance(odds), bonds == Bond.VETOED, same[first], precision)
+        sampled = spread(np.flatnonzero(matcher.records.index.alive), _REVIEWS_SAMPLED)
+        left, right = matcher.candidates(sampled)
+        odds, bonds = matcher.score(left, right)
+        is_close = (chance(odds) >= found.review_at) & ((chance(odds) < found.merge_at) | (bonds == Bond.VETOED))
+        return replace(found, reviews_per_record=len(distinct(left[is_close & (left > right)])) / len(sampled))
 
-    def _learn_while_young(self) -> None:
-        model = self.model
-        if model and model.records < _YOUNG and self._store.live > _OUTDATED * model.records:
-            self.learn()
+    def audit(self) -> Audit:
+        """A random sample of pairs, from whose answers the precision and the recall can be estimated."""
+        return draw_audit(self._matcher(), self._entities)
 
-    def _judge(self) -> Judge:
+    def _matcher(self) -> Matcher:
         """The model at work, with the index up to date for it."""
         model = self.model or self.learn()
-        self._store.prepare(model.profile)
-        return Judge(model, self._store.settings, self._store.live)
+        return Matcher(self._indexed_by(model.fields), model)
+
+    def _indexed_by(self, fields: Fields) -> IndexedRecords:
+        """The index is built anew only when records must be read differently, or when it is full."""
+        rows, self._unindexed = distinct(np.concatenate([_NONE, *self._unindexed])), []
+        if self._indexed is None or not self._indexed.serves(fields):
+            self._indexed = None
+            self._indexed = IndexedRecords(self._table, fields)
+        elif len(rows):
+            self._indexed.update(rows)
+        return self._indexed
 
     def _take_pending(self) -> Ints:
         """The pending rows that still live, with the rest of their entities."""
-        if self._removed:
-            self._pending.append(self._assignments.asking_about(np.concatenate(self._removed)))
+        if len(outdated := np.concatenate([_NONE, *self._outdated])):
+            self._pending.append(self._assignments.asking_about(outdated))
         rows = np.concatenate([_NONE, *self._pending])
-        rows = rows[self._store.alive[rows]]
-        self._pending, self._removed = [], []
+        rows = rows[self._store.live[rows]]
+        self._pending, self._outdated = [], []
         return distinct(np.concatenate([rows, self._entities.members(self._entities.around(rows))]))

@@ -14,7 +14,8 @@ import polars as pl
 from tamis.arrays import Array, Bools, Ints, Steps
 from tamis.config import Config
 from tamis.dedup import Calibration, Deduplicator, DedupModel, Explanation
-from tamis.dedup.golden import Golden, golden
+from tamis.dedup.cluster.survivorship import Golden, golden
+from tamis.dedup.score.audit import Audit
 from tamis.epochs.models import Applied, Models
 from tamis.journal import Entry, Parted, check_fit
 from tamis.ledger.corrections import Change, Corrections
@@ -31,9 +32,10 @@ from tamis.store.batch import Records
 from tamis.store.columns import spans
 from tamis.store.record_store import NO_ROW
 from tamis.values import corrected
-from tamis.wire import FORMAT
 
 LEDGER = "ledger/"
+LEDGER_FORMAT = 2
+"""Format 1 differs only in its dedup model, which is dropped and learned again."""
 _ANSWERS = {"yes": True, "no": False, "undo": None}
 _VOTERS = 1_000
 """A golden record is chosen among this many members at most, half the oldest and half the newest, so that one more
@@ -293,6 +295,9 @@ class Ledger:
     def calibrate(self, rows: Ints, others: Ints, same: Bools, precision: float) -> Calibration:
         return self._engine.calibrate(rows, others, same, precision)
 
+    def audit(self) -> Audit:
+        return self._engine.audit()
+
     # Reads of entities
 
     @property
@@ -332,14 +337,14 @@ class Ledger:
     def golden(self, entities: Ints) -> Golden:
         """The golden records of live entities, from the corrected values of their `members`."""
         rows, counts = self.members(entities)
-        profile = self._engine.model.profile if self._engine.model else ()
+        fields = self._engine.model.fields if self._engine.model else ()
         made = golden(
             self.corrected(rows),
             counts,
             self._store.order["written"][rows],
             self.labels("source", rows),
             self.config.dedup,
-            placeholders={field.name: field.placeholders for field in profile},
+            placeholders={name: field.placeholders for field in fields for name in field.columns},
             fixed=identity_fields(self.config),
         )
         return replace(made, sizes=self.sizes[entities].astype(np.int64))
@@ -351,7 +356,7 @@ class Ledger:
 
     def journal(self) -> Iterator[Entry]:
         """What has been settled since the last call, or since the restore."""
-        head = {"format": FORMAT, "settings": self._binding_settings(), "fields": self.field_names}
+        head = {"format": LEDGER_FORMAT, "settings": self._binding_settings(), "fields": self.field_names}
         counters = {"arrivals": self._store.arrivals, "entities": len(self.sizes)}
         for key, value in ((LEDGER + "head", orjson.dumps(head)), (LEDGER + "counters", orjson.dumps(counters))):
             if self._journalled.get(key) != value:
@@ -387,7 +392,7 @@ class Ledger:
         if LEDGER + "head" not in rest:
             return rest
         head = orjson.loads(rest[LEDGER + "head"])
-        check_fit(head, self._binding_settings())
+        check_fit(head, self._binding_settings(), newest=LEDGER_FORMAT)
         self._journalled = {key: rest[key] for key in (LEDGER + "head", LEDGER + "counters")}
         counters = orjson.loads(rest[LEDGER + "counters"])
         self._store.expect(head["fields"])
@@ -396,7 +401,7 @@ class Ledger:
         self._decisions.restore([value for key, value in rest.items() if key.startswith(PairBook.PREFIX)])
         self._published.lineage.restore({key: value for key, value in rest.items() if key.startswith(Lineage.PREFIX)})
         model = self._model.restore(rest)
-        self._journalled_model = DedupModel.from_json(model) if model else None
         self._bind(self._decisions.in_order(self._decisions.keys()))
-        self._engine.restore(self._journalled_model, self._published.results, counters["entities"])
+        results = self._published.results
+        self._engine.restore(model, results, results["verdict"] == VERDICTS.index("review"), counters["entities"])
         return rest

@@ -101,7 +101,7 @@ class Published:
             return found
 
         rematched = is_fresh | moved("match", "score") | np.isin(new["match"], arrived)
-        reasked = is_fresh | moved(*_QUESTION) | np.isin(new["candidate"], arrived)
+        reasked = is_fresh | moved("entity", *_QUESTION) | np.isin(new["candidate"], arrived)
         revised = is_corrected | moved("entity", "verdict", "score") | np.isin(rows, joined(touched.clustered))
         revised |= rematched & (new["score"] != old["score"])
         # Only what readers are told is kept, so small moves add up until they are noticed.

@@ -8,7 +8,7 @@ import numpy as np
 from tamis import nested
 from tamis.arrays import Ints
 from tamis.dedup import Explanation
-from tamis.dedup.golden import Golden
+from tamis.dedup.cluster.survivorship import Golden
 from tamis.ledger.corrections import Change
 from tamis.ledger.ledger import Ledger
 from tamis.ledger.lineage import entity_id
@@ -151,11 +151,12 @@ class Views:
         """The reviews of these rows, which all have one; without rows, all open reviews."""
         rows = self.open_reviews() if rows is None else rows
         candidates = self.ledger.results(rows)["candidate"].astype(np.int64)
+        results, pairs = self.ledger.results(rows), self.pairs(rows, candidates)
+        for place in np.flatnonzero(results["entity"] == self.ledger.results(candidates)["entity"]):
+            pairs[place]["why"] += "; merged unless you say no"
         return [
             {"id": self.review_id(pair["record"], pair["candidate"]), "kind": "duplicate", "priority": priority} | pair
-            for pair, priority in zip(
-                self.pairs(rows, candidates), self.ledger.results(rows)["priority"].tolist(), strict=True
-            )
+            for pair, priority in zip(pairs, results["priority"].tolist(), strict=True)
         ]
 
     def review_id(self, record: str, candidate: str) -> str:

@@ -73,6 +73,9 @@ def as_spelled(config: Config, columns: Sequence[str]) -> Config:
     changes: dict[str, object] = {key: spelled(name) for key, name in names.items() if name and spelled(name) != name}
     if (coordinates := tuple(map(spelled, config.points.fields))) != config.points.fields:
         changes["points"] = config.points.model_copy(update={"fields": coordinates})
+    chosen = {key: tuple(map(spelled, given)) for key in ("compare", "ignore") if (given := getattr(config.dedup, key))}
+    if any(given != getattr(config.dedup, key) for key, given in chosen.items()):
+        changes["dedup"] = config.dedup.model_copy(update=chosen)
     return config.model_copy(update=changes)
 
 

@@ -54,6 +54,20 @@ ABBREVIATIONS = _table("""
 """)
 """Short forms that mostly stand for one word."""
 
+SYNONYMS = _table("street=strasse pack=pk,pck and=und,et company=compagnie limited=ltda theatre=theater")
+"""Words that dedup takes for another, but that are no misspelling of it."""
+
+PARTICLES = _set(
+    "the of and for a an de del della der den di da do dos du la le les el los las van von ten ter y und et al"
+)
+"""Words of names and titles that are often left out."""
+
+VERSIONS = _set("""
+    live instrumental acoustic remix demo karaoke unplugged reprise erratum corrigendum correction retraction reply
+    comment addendum refurbished
+""")
+"""Words that make another work of the one that they are added to."""
+
 NICKNAMES = _table("""
     robert=bob,bobby,robbie william=bill,billy,willie richard=dick,rick,ricky james=jim,jimmy michael=mike,mick
     thomas=tom,tommy joseph=joe,joey david=dave anthony=tony andrew=andy charles=charlie,chuck edward=ted,eddie

@@ -69,6 +69,10 @@ class Intake:
             self._check(one, needs_id=config.id is not None)
         if inputs and config.one_per_source and not (config.source or self.named):
             raise TamisError("--one-per-source needs sources: name their field with --source, or give several inputs.")
+        dedup, columns = self.config.dedup, [*known, *self.layout.columns]
+        for name in (column for field in dedup.compare or () for column in dedup.columns_of(field)):
+            if columns and name not in columns:
+                raise TamisError(f'No input has a column "{name}", which --compare names. {suggestion(name, columns)}')
 
     def __iter__(self) -> Iterator[Batch]:
         row = 0

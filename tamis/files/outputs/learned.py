@@ -5,9 +5,10 @@ from typing import Any
 import tomli_w
 
 from tamis.config.loading import overlaid
+from tamis.dedup.reporting import column_reports
 from tamis.files.outcome import Outcome
 
-_HEADING = "# What Tamis learned, with the settings it was given. Change any of it, and pass the file to --config.\n\n"
+_HEADING = "# What Tamis learned, with the settings it was given. Change any of it, and pass the file to --config.\n"
 
 
 def learned_settings(outcome: Outcome) -> dict[str, Any]:
@@ -24,4 +25,10 @@ def learned_settings(outcome: Outcome) -> dict[str, Any]:
 
 
 def learned_toml(outcome: Outcome) -> str:
-    return _HEADING + tomli_w.dumps(learned_settings(outcome))
+    model = outcome.ledger.dedup_model if outcome.ledger is not None else None
+    reasons = [
+        f"{name!r} is {f'compared as {report.role}' if report.field else 'not compared'}: {report.why}"
+        for name, report in sorted(column_reports(model).items() if model else ())
+    ]
+    comments = "".join(f"# {''.join(filter(str.isprintable, reason))}\n" for reason in reasons)
+    return f"{_HEADING}{comments}\n{tomli_w.dumps(learned_settings(outcome))}"

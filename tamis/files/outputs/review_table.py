@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import polars as pl
 
+from tamis.arrays import Ints
 from tamis.files.outputs.tables import SCORE_DIGITS
 from tamis.ledger import Ledger, Views
 from tamis.nested import Json
@@ -72,6 +73,24 @@ def _pairs(ledger: Ledger) -> list[Json]:
             ledger.keys(rest), ledger.keys(candidates), results["candidate_score"].tolist(), strict=True
         )
     ]
+
+
+def blind_questions(ledger: Ledger, pairs: Ints) -> pl.DataFrame:
+    """Pairs of rows as questions, without the score and its reasons, which would sway the answers."""
+    views, (rows, others) = Views(ledger), pairs.T
+    sides = zip(ledger.keys(rows), ledger.keys(others), ledger.flat(rows), ledger.flat(others), strict=True)
+    return _framed(
+        [
+            {
+                "review": views.review_id(record, candidate),
+                "kind": "duplicate",
+                "record": record,
+                "candidate": candidate,
+            }
+            | {"record_text": _text(ours), "candidate_text": _text(theirs)}
+            for record, candidate, ours, theirs in sides
+        ]
+    )
 
 
 def _framed(reviews: list[Json]) -> pl.DataFrame:

@@ -14,6 +14,7 @@ from tamis.files.passes.streamed import clean_streamed
 from tamis.files.session import Session
 from tamis.files.warnings import usage
 from tamis.files.warnings.held import about_held_merges
+from tamis.files.warnings.results import about_certainty
 from tamis.records.decisions import Decision
 from tamis.store import Records
 
@@ -108,6 +109,7 @@ def _concluded(
             *session.warnings,
             *usage.about_records(session.config, totals),
             *(about_held_merges(ledger, columns) if ledger else ()),
+            *(about_certainty(ledger) if ledger else ()),
             *usage.about_decisions(session.config, ledger, decisions, columns),
             *usage.about_settings(session.config, ledger, columns),
         ],

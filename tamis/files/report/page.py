@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from tamis.dedup.model import FieldReport
+from tamis.dedup.reporting import ColumnReport, column_reports
 from tamis.files.outcome import Outcome
 from tamis.files.report import charts
 from tamis.files.warnings.results import warnings
@@ -29,7 +29,7 @@ class Field(NamedTuple):
     filled: float
     corrections: int | None
     """None where the field's values are left alone."""
-    compared: FieldReport | None
+    compared: ColumnReport | None
 
 
 def write_report(path: Path, outcome: Outcome) -> None:
@@ -71,7 +71,7 @@ def _changes(outcome: Outcome) -> list[Json]:
 
 def _fields(outcome: Outcome) -> list[Field]:
     model = outcome.ledger.dedup_model if outcome.ledger is not None else None
-    compared = {field.name: field for field in model.fields} if model else {}
+    compared = column_reports(model) if model else {}
     correctable = {*outcome.changed, *(outcome.values.learned().get("fields", ()) if outcome.values else ())}
     return [
         Field(

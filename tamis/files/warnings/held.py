@@ -26,7 +26,7 @@ def about_held_merges(ledger: Ledger, columns: Sequence[str]) -> Iterator[str]:
     causes = Counter(name for explanation in explanations for name in explanation.held_by)
     for field in model.fields if model and causes else ():
         name, held = field.name, causes[field.name]
-        if not held or name in config.dedup.fields:
+        if not held or name in config.dedup.fields or field.columns != (name,):
             continue
         cause = f'A difference in "{name}" holds back {held:,} of the merges for review.'
         sources = ledger.labels("source")

@@ -13,17 +13,27 @@ NAMES_SHOWN = 5
 HUGE_ENTITY = 50
 """Records. An entity this large and ten times the next is more often a filler value than a busy customer."""
 
-NEAR = 0.05
-"""How far the merge threshold might as well have been from where it is."""
-UNCERTAIN_SHARE = 0.1
-UNCERTAIN_PAIRS = 10
+
+UNSURE = 0.15
+"""The model's uncertainty from which a table is pointed out. Left-out sets above it mostly have an F1 under 0.8."""
+ENOUGH_ANSWERS = 50
 
 
 def warnings(outcome: Outcome) -> list[str]:
     found = [*outcome.warnings, *_about_the_input(outcome)]
     if (ledger := outcome.ledger) and (model := ledger.dedup_model):
-        found += [*model.warnings, *_placeholders(ledger, model), *_threshold(ledger, model), *_huge_entity(ledger)]
+        found += [*_placeholders(ledger, model), *_huge_entity(ledger)]
     return list(dict.fromkeys(found))
+
+
+def about_certainty(ledger: Ledger) -> Iterator[str]:
+    model = ledger.dedup_model
+    if model and model.uncertainty >= UNSURE and model.adaptation.answers < ENOUGH_ANSWERS:
+        yield (
+            "Tamis is unsure of this table: many pairs score neither high nor low, so expect wrong merges and misses. "
+            f"Answer the first {ENOUGH_ANSWERS} questions with `tamis review`, which adapts it to the table, and then "
+            "measure the result with `tamis audit`."
+        )
 
 
 def _about_the_input(outcome: Outcome) -> Iterator[str]:
@@ -49,20 +59,6 @@ def _placeholders(ledger: Ledger, model: DedupModel) -> Iterator[str]:
                 "placeholder, and sharing it was not counted as evidence. If it is a real value, take it out of "
                 "that field's placeholders in learned.toml and run again with `--config`."
             )
-
-
-def _threshold(ledger: Ledger, model: DedupModel) -> Iterator[str]:
-    merge_at = model.merge_at
-    merged = ledger.results(ledger.matched())["score"]
-    asked = ledger.results(ledger.asking())["candidate_score"]
-    # Certain matches do not count as near, however high the threshold is.
-    near = np.count_nonzero((merged >= merge_at) & (merged < min(merge_at + NEAR, (1 + merge_at) / 2)))
-    near += np.count_nonzero((asked < merge_at) & (asked >= merge_at - NEAR))
-    if ledger.config.dedup.merge_at is None and near >= max(UNCERTAIN_PAIRS, UNCERTAIN_SHARE * len(merged)):
-        yield (
-            f"The merge threshold is uncertain: {near:,} pairs score close to it, so moving it a little would change "
-            "the result. Answer the first 50 questions with `tamis review`, and it will move to fit your answers."
-        )
 
 
 def _huge_entity(ledger: Ledger) -> Iterator[str]:

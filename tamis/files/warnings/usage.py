@@ -88,8 +88,9 @@ def about_settings(config: Config, ledger: Ledger | None, columns: Sequence[str]
     corrected = [*(values.fields or ()), *values.known, *values.clusters]
     spared = [name for name in (*values.ignore, *values.protected) if name not in columns]
     yield from _about_fields("The [values] settings", [*corrected, *spared], config, columns)
-    compared = [*dedup.fields, *dedup.merge_if_same, *dedup.never_if_different]
-    chosen = [name for name in dedup.golden if name not in columns]
+    named = [*dedup.fields, *dedup.merge_if_same, *dedup.never_if_different, *(dedup.compare or ())]
+    compared = [column for name in named for column in dedup.columns_of(name)]
+    chosen = [name for name in (*dedup.golden, *dedup.ignore) if name not in columns and name not in dedup.fields]
     yield from _about_fields("The [dedup] settings", [*compared, *chosen], config, columns)
     if config.points.clusters and not config.points.fields:
         yield "A number of clusters is given, but no coordinates. Name their fields, as in --point x,y."

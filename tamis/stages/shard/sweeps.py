@@ -12,6 +12,7 @@ import numpy as np
 import orjson
 
 from tamis.arrays import Ints
+from tamis.dedup.score.network import shipped_digest
 from tamis.journal import Entry
 from tamis.ledger.ledger import Ledger
 from tamis.wire import digest
@@ -35,7 +36,7 @@ _SWEEP_REST = 0.0002
 @dataclass
 class _Progress:
     settings: str = ""
-    """A digest of the settings that the last rescan began under."""
+    """A digest of the settings and the matcher that the last rescan began under."""
     size: int = 0
     """Stored records at that time."""
     changes: int = 0
@@ -57,7 +58,7 @@ class _Progress:
 class Sweeps:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._settings = digest(ledger.config.dedup.model_dump(mode="json"))
+        self._settings = digest(ledger.config.dedup.model_dump(mode="json"), shipped_digest())
         self._progress = _Progress(self._settings)
         self._journalled = b""
         self._queue: Ints = np.zeros(0, np.int64)

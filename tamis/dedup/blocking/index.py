@@ -1,0 +1,180 @@
+"""The inverted index of the forms, and the term frequencies of their values, words and N-grams.
+
+The postings are sorted runs in one array. A batch adds a run and runs of like size are merged, so adding one record
+and adding a million cost about the same for each.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Array, Growing, Ints, in_slices, sort_on_two_cores
+from tamis.dedup.blocking.keys import MOST_KEYS, Keys, Plan, is_value_key, list_keys, room_for_keys
+from tamis.dedup.tokens.corpus import Corpus
+from tamis.dedup.tokens.hashing import mix
+from tamis.dedup.tokens.layout import Layout
+from tamis.dedup.tokens.tokenising import GRAM_BITS, Tokens, tokenise
+from tamis.kernels import inner, kernel
+
+FORM_BITS = (1 << 32) - 1
+_UNSPLIT = 1 << 15
+"""Up to this many records every N-gram is a key. Beyond it a share is, so that the index stays small."""
+_FORMS_AT_ONCE = 4096
+_UNSEEN = 20
+"""A table is taken for a sample of one this much larger, so that nothing looks common in a table of three rows."""
+_RAREST = 1.1
+
+
+class Runs(NamedTuple):
+    postings: Array
+    buckets: Array
+    """For each run, where each bucket of keys begins in `postings`."""
+    bounds: Array
+    """For each run, its first place in `buckets`, the shift that takes a key to its bucket, and its first posting."""
+
+
+class _Filing(NamedTuple):
+    """What some forms add to an index."""
+
+    postings: Array
+    terms: Array
+    grams: Array
+
+
+class Index:
+    """Once it is `outgrown`, build another."""
+
+    def __init__(self, corpus: Corpus, layout: Layout, passes: Array) -> None:
+        thinning = 4 ** max(0, math.ceil(math.log(max(len(corpus), 1) / _UNSPLIT, 4)))
+        self.corpus, self.layout = corpus, layout
+        self.plan = Plan(passes, thinning - 1)
+        self.live = 0
+        self.counts = np.zeros(max(1 << 22, 4 * thinning * _UNSPLIT), np.int32)
+        """By hash, how many live forms hold each key and each value."""
+        self.gram_weights = np.ones(1 << GRAM_BITS, np.float32)
+        self._capacity: int = max(thinning * _UNSPLIT, 2 * len(corpus))
+        self._gram_counts = np.zeros(1 << GRAM_BITS, np.int32)
+        self._weighed_at = 0
+        self._alive, self._postings, self._buckets = Growing(np.bool_), Growing(np.int64), Growing(np.int64)
+        self._bounds: list[tuple[int, int, int]] = []
+
+    @property
+    def alive(self) -> Array:
+        """For each form that is filed, whether a record has it."""
+        return self._alive.values
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self._postings.values, self._buckets.values, np.array(self._bounds, np.int64).reshape(-1, 3))
+
+    @property
+    def is_outgrown(self) -> bool:
+        return self.live > self._capacity
+
+    def extend(self) -> None:
+        """File the forms that are new in the corpus."""
+        forms, start = np.arange(len(self._alive), len(self.corpus)), len(self._postings)
+        if not len(forms):
+            return
+        for filing in in_slices(lambda part: self._file(forms[part]), len(forms), _FORMS_AT_ONCE):
+            self._count(filing, 1)
+            self._postings.extend(filing.postings, share=min(1, _FORMS_AT_ONCE / len(forms)))
+        self._close_run(start)
+        self._alive.extend(np.ones(len(forms)))
+        self.live += len(forms)
+        if self.live > 1.05 * self._weighed_at:
+            self._weighed_at = self.live
+            self.gram_weights[:] = np.log1p(np.float32(self.live + 50) / (self._gram_counts + 1)) ** 2
+
+    def set_alive(self, forms: Ints, is_alive: bool) -> None:
+        """Count filed forms in or out. Their postings stay either way, and searches pass over the dead."""
+        if len(forms := forms[self.alive[forms] != is_alive]):
+            step = 1 if is_alive else -1
+            self._count(self._file(forms), step)
+            self.alive[forms] = is_alive
+            self.live += step * len(forms)
+
+    def tokens(self, forms: Ints) -> Tokens:
+        """The forms tokenised, with the rarity of each value and word."""
+        tokens = tokenise(self.corpus.text, forms, self.layout)
+        _weigh(tokens, self.counts, self.live + _UNSEEN)
+        return tokens
+
+    def _file(self, forms: Ints) -> _Filing:
+        tokens = tokenise(self.corpus.text, forms, self.layout)
+        keys, terms = len(forms) * MOST_KEYS, len(forms) * (2 * MOST_KEYS + len(self.layout.cells))
+        postings, counted = np.empty(keys, np.int64), np.empty(terms, np.int64)
+        used = _list_postings(
+            tokens, forms, self.corpus.forms, self.layout, self.plan, room_for_keys(), postings, counted
+        )
+        return _Filing(
+            postings[: used[0]].copy(), counted[: used[1]].copy(), tokens.grams[: tokens.cells["end"].max(initial=0)]
+        )
+
+    def _count(self, filing: _Filing, step: int) -> None:
+        _tally(self.counts, filing.terms, step)
+        _tally(self._gram_counts, filing.grams, step)
+
+    def _close_run(self, start: int) -> None:
+        end = len(self._postings)
+        while self._bounds and start - self._bounds[-1][2] <= 4 * (end - start):
+            first_bucket, _, start = self._bounds.pop()
+            self._buckets.truncate(first_bucket)
+        run = self._postings.values[start:]
+        sort_on_two_cores(run)
+        bits = (len(run) // 16).bit_length()
+        self._bounds.append((len(self._buckets), 31 - bits, start))
+        self._buckets.extend(np.append(start + run.searchsorted(np.arange(1 << bits) << (63 - bits)), end))
+
+
+@inner
+def within(key: int, partition: int) -> int:
+    """A key as it is filed and counted in one partition. Records in none have the partition -1."""
+    return key if partition < 0 else mix(key, partition)
+
+
+@inner
+def posting(key: int, form: int) -> int:
+    return (mix(key, 0) & ~FORM_BITS) | form
+
+
+@kernel
+def _list_postings(
+    tokens: Tokens, forms: Ints, facts: Array, layout: Layout, plan: Plan, keys: Keys, postings: Ints, terms: Ints
+) -> tuple[int, int]:
+    """Fill the last two arrays, and say how much of each is used. Rarity goes by all partitions together."""
+    filed = counted = 0
+    for record in range(len(forms)):
+        partition = facts[forms[record]].partition
+        for key in keys.hashes[: list_keys(tokens, record, layout, plan, keys)]:
+            postings[filed] = posting(within(key, partition), forms[record])
+            terms[counted], terms[counted + 1] = key, within(key, partition)
+            filed, counted = filed + 1, counted + 1 + (partition >= 0)
+        for number in range(len(layout.cells)):
+            if tokens.cells[record, number].hash and not is_value_key(tokens, record, number, layout):
+                terms[counted] = tokens.cells[record, number].hash
+                counted += 1
+    return filed, counted
+
+
+@kernel
+def _tally(counts: Array, hashes: Array, step: int) -> None:
+    for number in hashes:
+        counts[number & (len(counts) - 1)] += step
+
+
+@kernel
+def _weigh(tokens: Tokens, counts: Array, forms: int) -> None:
+    """Rarity is surprise, as a share of that of a term which two forms hold."""
+    mask, cells = len(counts) - 1, tokens.cells.ravel()
+    words = tokens.words[: cells[-1].last if len(cells) else 0]
+    for word in words:  # In loops of their own, the reads from the large table overlap.
+        word.rarity = counts[word.hash & mask]
+    for cell in cells:
+        cell.rarity = counts[cell.hash & mask]
+    most, unit = math.log(forms), math.log(forms / 2)
+    for word in words:
+        word.rarity = min(_RAREST, max(0.0, (most - math.log(max(word.rarity, 1))) / unit))
+    for cell in cells:
+        cell.rarity = min(_RAREST, max(0.0, (most - math.log(max(cell.rarity, 1))) / unit))

@@ -1,0 +1,208 @@
+"""Find the few forms that are worth comparing with a given one.
+
+A search reads the blocks of the form's keys from the rarest up until its budget is spent, keeps the forms that share
+most, and drops those whose text is plainly unlike. The budget is what bounds the cost: a key that half the records
+hold costs no more than any other.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Array, Ints, in_slices
+from tamis.dedup.blocking.index import FORM_BITS, Index, Runs, posting, within
+from tamis.dedup.blocking.keys import MOST_KEYS, Keys, Plan, list_keys, room_for_keys
+from tamis.dedup.tokens.layout import Layout
+from tamis.dedup.tokens.packing import Text
+from tamis.dedup.tokens.tokenising import Tokens, tokenise
+from tamis.kernels import inner, kernel
+
+_FORMS_AT_ONCE = 1024
+_FILTER_BITS = 14
+_PREFETCHED = 8
+
+
+class Budget(NamedTuple):
+    """How hard to look for each record."""
+
+    postings: int
+    candidates: int
+    floor: float
+    """The least share of the weight of a record's keys that a candidate must have in common with it."""
+    overlap: float
+    """The least share of the shorter record's trigrams that the other must have."""
+
+
+class _Filed(NamedTuple):
+    """What a search reads of the index."""
+
+    layout: Layout
+    plan: Plan
+    counts: Array
+    runs: Runs
+    forms: Array
+    alive: Array
+    live: int
+
+
+class _Met(NamedTuple):
+    """A hash table of the forms met in one search."""
+
+    forms: Array
+    """Each form plus one, or 0."""
+    weights: Array
+    used: Array
+
+
+def search(index: Index, forms: Ints, budget: Budget) -> tuple[Array, int]:
+    """Each form's candidates, padded with -1, and for how many even the smallest block was too large to read."""
+    text, slots = index.corpus.text, 4 << budget.postings.bit_length()
+    filed = _Filed(index.layout, index.plan, index.counts, index.runs, index.corpus.forms, index.alive, index.live)
+    found = np.full((len(forms), budget.candidates), -1, np.int32)
+
+    def search_slice(part: slice) -> int:
+        met = _Met(np.zeros(slots, np.int32), np.zeros(slots, np.float32), np.empty(slots, np.int32))
+        tokens = tokenise(text, forms[part], index.layout)
+        cut_short = _search(tokens, forms[part], filed, budget, room_for_keys(), met, found[part])
+        if budget.overlap:
+            _filter_by_trigrams(text, forms[part], found[part], budget.overlap, np.zeros(1 << _FILTER_BITS, np.uint16))
+        return cut_short
+
+    return found, sum(in_slices(search_slice, len(forms), _FORMS_AT_ONCE))
+
+
+@kernel
+def _search(tokens: Tokens, forms: Ints, filed: _Filed, budget: Budget, keys: Keys, met: _Met, found: Array) -> int:
+    order, best = np.empty(MOST_KEYS, np.int64), np.empty(budget.candidates, np.float64)
+    runs, cut_short = filed.runs, 0
+    for asker in range(len(forms)):
+        form, own = forms[asker], filed.forms[forms[asker]]
+        count = list_keys(tokens, asker, filed.layout, filed.plan, keys)
+        for at in range(count):
+            keys.hashes[at] = within(keys.hashes[at], own.partition)
+        count = _rarest_first(keys.hashes, count, filed.counts, form < len(filed.alive), order)
+        for place in range(min(count, _PREFETCHED) if len(runs.bounds) else 0):
+            keys.seen[place] = _prefetch(runs, posting(keys.hashes[order[place] & FORM_BITS], 0))
+        room, size, own_weight = budget.postings, 0, 0.0
+        for place in range(count):
+            at, holders = order[place] & FORM_BITS, order[place] >> 32
+            if room <= 0 or (holders > 2 * room and size > 1):
+                break
+            surprise = math.log(1 + filed.live / holders)
+            own_weight += surprise * min(keys.weights[at], 2.0)
+            for run in range(len(runs.bounds) - 1, -1, -1):
+                low, high, cut = _block(runs, run, posting(keys.hashes[at], form), room)
+                cut_short += cut and place == 0 and room > 0
+                room -= high - low
+                size = _meet(runs.postings[low:high], surprise * keys.weights[at], met, size)
+        best[:] = budget.floor * own_weight
+        for slot in met.used[:size]:
+            other, weight = met.forms[slot] - 1, met.weights[slot]
+            met.forms[slot], met.weights[slot] = 0, 0.0
+            if weight > best[-1] and other != form and filed.alive[other]:
+                facts = filed.forms[other]
+                if facts.partition == own.partition and (own.source < 0 or own.source != facts.source):
+                    _rank(best, found[asker], weight, other)
+    return cut_short
+
+
+@inner
+def _meet(postings: Array, weight: float, met: _Met, size: int) -> int:
+    mask = len(met.forms) - 1
+    for entry in postings:
+        form = (entry & FORM_BITS) + 1
+        slot = (form * 0x9E3779B1 >> 16) & mask
+        while met.forms[slot] != 0 and met.forms[slot] != form:
+            slot = (slot + 1) & mask
+        met.used[size] = slot
+        size += met.forms[slot] == 0
+        met.forms[slot] = form
+        met.weights[slot] += weight
+    return size
+
+
+@kernel
+def _filter_by_trigrams(text: Text, forms: Ints, found: Array, least: float, marks: Array) -> None:
+    """Strike out the candidates that share too few trigrams. It costs a twentieth of a comparison."""
+    for asker in range(len(forms)):
+        own = text.characters[text.starts[forms[asker]] : text.starts[forms[asker] + 1]]
+        window = 0
+        for character in own:
+            window = _slide(window, character)
+            marks[window] = asker + 1
+        for place in range(found.shape[1]):
+            form = found[asker, place]
+            if form >= 0:
+                other = text.characters[text.starts[form] : text.starts[form + 1]]
+                window = shared = 0
+                for character in other:
+                    window = _slide(window, character)
+                    shared += marks[window] == asker + 1
+                if shared < least * min(len(own), len(other)):
+                    found[asker, place] = -1
+
+
+@inner
+def _slide(window: int, character: int) -> int:
+    """A hash of the last three characters."""
+    return ((window << 5) ^ int(character)) & ((1 << _FILTER_BITS) - 1)
+
+
+@inner
+def _prefetch(runs: Runs, wanted: int) -> int:
+    """Touch a key's bucket in the largest run. With no branch to mispredict, several keys' cache misses overlap."""
+    bucket = wanted >> 32 >> runs.bounds[0, 1]
+    middle = (runs.buckets[bucket] + runs.buckets[bucket + 1]) >> 1
+    return int(runs.postings[max(0, middle - 1)]) if len(runs.postings) else 0
+
+
+@inner
+def _first_from(postings: Array, low: int, high: int, wanted: int) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        if postings[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inner
+def _block(runs: Runs, run: int, wanted: int, room: int) -> tuple[int, int, bool]:
+    """The postings of a key in one run. Of too many, those nearest the form are taken, which chains the block up."""
+    bucket = runs.bounds[run, 0] + (wanted >> 32 >> runs.bounds[run, 1])
+    end = runs.buckets[bucket + 1]
+    low = _first_from(runs.postings, runs.buckets[bucket], end, wanted & ~FORM_BITS)
+    high = _first_from(runs.postings, low, end, wanted | FORM_BITS)
+    if high - low <= room:
+        return low, high, False
+    low = max(low, min(_first_from(runs.postings, low, high, wanted) - room // 2, high - room))
+    return low, low + room, True
+
+
+@inner
+def _rarest_first(keys: Array, count: int, counts: Array, is_stored: bool, order: Array) -> int:
+    """Sort the keys that some other record holds, as `holders << 32 | place`. Returns how many there are."""
+    for at in range(count):
+        order[at] = (np.int64(counts[keys[at] & (len(counts) - 1)]) << 32) | at
+    size = 0
+    for at in range(count):
+        entry = order[at]
+        if entry >> 32 > is_stored:
+            place = size
+            while place and order[place - 1] > entry:
+                order[place] = order[place - 1]
+                place -= 1
+            order[place] = entry
+            size += 1
+    return size
+
+
+@inner
+def _rank(weights: Array, forms: Array, weight: float, form: int) -> None:
+    place = len(weights) - 1
+    while place and weights[place - 1] < weight:
+        weights[place], forms[place] = weights[place - 1], forms[place - 1]
+        place -= 1
+    weights[place], forms[place] = weight, form

@@ -1,0 +1,124 @@
+"""Each record's cluster assignment: its best link inside its entity, and its one open question."""
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Array, Bools, Growing, Ints
+from tamis.dedup.cluster.entities import Entities
+from tamis.dedup.cluster.linking import Bond
+from tamis.dedup.cluster.resolving import Grouping
+from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of
+
+_ASSIGNMENT = np.dtype(
+    [
+        ("match", "i4"),
+        ("score", "f4"),
+        ("candidate", "i4"),
+        ("candidate_score", "f4"),
+        ("priority", "f4"),
+        ("in_doubt", "?"),
+    ]
+)
+_ALONE = np.array([(-1, 0, -1, 0, 0, False)], _ASSIGNMENT)
+_QUESTION = ["candidate", "candidate_score", "priority", "in_doubt"]
+_VERDICTS = pl.Series("verdict", ["unique", "review", "duplicate"])
+
+
+class Assignments:
+    def __init__(self, entities: Entities) -> None:
+        self._entities = entities
+        self._rows = Growing(_ASSIGNMENT)
+
+    def reserve(self, rows: int) -> None:
+        self._rows.extend(np.repeat(_ALONE, rows - len(self._rows)))
+
+    def clear(self, rows: Ints) -> None:
+        self._rows.values[rows] = _ALONE
+
+    def asking_about(self, rows: Ints) -> Ints:
+        """The rows whose open question names one of these."""
+        named = np.zeros(len(self._rows) + 1, bool)
+        named[rows] = True
+        return np.flatnonzero(named[self._rows.values["candidate"]])
+
+    def table(self, rows: Ints) -> pl.DataFrame:
+        found = self._rows.values[rows]
+        is_duplicate = found["match"] >= 0
+        score, candidate_score, priority = (
+            found[name].astype(np.float64).round(4) for name in ("score", "candidate_score", "priority")
+        )
+        return pl.DataFrame(
+            {
+                "entity": self._entities.of_row[rows],
+                "verdict": _VERDICTS.gather(np.where(is_duplicate, 2, found["in_doubt"])),
+                "score": np.where(is_duplicate, score, candidate_score * found["in_doubt"]),
+                "match": found["match"].astype(np.int64),
+                "candidate": found["candidate"].astype(np.int64),
+                "candidate_score": candidate_score,
+                "priority": priority,
+            }
+        )
+
+    def load(self, results: Array, in_doubt: Bools) -> None:
+        self.reserve(len(results))
+        for name in ("match", "score", "candidate", "candidate_score", "priority"):
+            self._rows.values[name] = results[name]
+        self._rows.values["in_doubt"] = in_doubt
+
+    def adopt(self, grouping: Grouping, asked: Bools) -> Ints:
+        """Take over a resolution whose groups are entities already. Returns the rows that now stand differently."""
+        before = self._rows.values[grouping.rows]
+        after = np.repeat(_ALONE, len(before))
+        self._find_matches(grouping, before, after)
+        self._place_questions(grouping, before, after, asked)
+        self._rows.values[grouping.rows] = after
+        return grouping.rows[np.flatnonzero(before != after)]
+
+    def withdraw(self, parted: Ints) -> Ints:
+        """Drop the questions between entities that these pairs, answered with no, keep apart. Returns their rows."""
+        if not len(parted):
+            return parted
+        entities, (left, right) = self._entities, pairs_of(parted)
+        rows = entities.members(entities.around(np.concatenate([left, right])))
+        rows = rows[self._rows.values["candidate"][rows] >= 0]
+        couples = pair_codes(entities.of_row[rows], entities.of_row[self._rows.values["candidate"][rows]])
+        rows = rows[among(couples, distinct(pair_codes(entities.of_row[left], entities.of_row[right])))]
+        for name in _QUESTION:
+            self._rows.values[name][rows] = _ALONE[name]
+        return rows
+
+    def _find_matches(self, grouping: Grouping, before: Array, after: Array) -> None:
+        """Every member but the oldest is a duplicate, of the member it is most like."""
+        rows, links, entities = grouping.rows, grouping.inside, self._entities
+        node, other = np.concatenate([links.left, links.right]), np.concatenate([links.right, links.left])
+        scores = np.tile(links.scores, 2)
+        order = np.argsort(scores.round(4) + 1e-5 * (other < node), kind="stable")
+        after["match"][node[order]], after["score"][node[order]] = rows[other[order]], scores[order].round(4)
+        unexamined = np.zeros(len(rows), bool)
+        unexamined[links.right[links.bonds == Bond.FIXED]] = True
+        unexamined &= before["match"] >= 0
+        for name in ("match", "score"):
+            after[name][unexamined] = before[name][unexamined]
+        oldest = rows == entities.oldest(entities.of_row[rows])
+        after["match"][oldest], after["score"][oldest] = -1, 0
+
+    def _place_questions(self, grouping: Grouping, before: Array, after: Array, asked: Bools) -> None:
+        """A question belongs to the later of its two records, which keeps a close call if it has one, or else its best."""
+        rows, (links, priorities, in_doubt), entity_of = grouping.rows, grouping.questions, self._entities.of_row
+        # Only the asked rows' pairs were searched for, so a question between two others stands unless it is outdone.
+        kept = ~asked & (before["candidate"] >= 0)
+        if kept.any():
+            others = before["candidate"][kept].astype(np.int64)
+            ours, theirs = entity_of[rows[kept]], entity_of[others]
+            renewed = distinct(pair_codes(entity_of[rows[links.left]], entity_of[rows[links.right]]))
+            kept[kept] = (ours != theirs) & ~among(others, rows[asked]) & ~among(pair_codes(ours, theirs), renewed)
+        for name in _QUESTION:
+            after[name][kept] = before[name][kept]
+        node, other = np.maximum(links.left, links.right), np.minimum(links.left, links.right)
+        rank = np.where(in_doubt, 1 + links.scores, priorities)
+        order = np.argsort(rank, kind="stable")
+        order = order[
+            (rank >= np.where(after["in_doubt"], 1 + after["candidate_score"], after["priority"])[node])[order]
+        ]
+        for name, values in zip(_QUESTION, (rows[other], links.scores.round(4), priorities, in_doubt), strict=True):
+            after[name][node[order]] = values[order]

@@ -1,0 +1,194 @@
+"""Form groups from scored pairs: best links first, each judged against both whole groups.
+
+A link joins two groups when the links between them are good on average, none of them is vetoed or forbidden, and
+the groups break no rule together. The cost is that of the links, times the size of the smaller group at worst.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Array, Bools, Floats, Ints
+from tamis.dedup.pairs import among, distinct, pair_codes
+from tamis.kernels import inner, kernel
+
+AVERAGE_SHARE = 0.6
+"""The links between two groups must average this share of the merge threshold."""
+_BRIDGE_MARGIN = 0.1
+_UNLIKE = 0.001
+_SMALL_GROUP = 3
+_LOOK = 4096
+"""Links read when two groups are compared. Past it, vast groups are judged on a sample, and on every cannot-link."""
+
+
+class Bond(IntEnum):
+    """What ties two records, or parts them."""
+
+    SCORED = 0
+    VETOED = 1
+    """A veto keeps them apart until a person decides."""
+    CANNOT_LINK = 2
+    """A person or a rule said no."""
+    MUST_LINK = 3
+    """A person said yes. The groups that the scores form around the two are joined."""
+    EXCUSED = 4
+    """A person said yes in spite of a veto."""
+    RULED = 5
+    """A rule says that they are the same."""
+    FIXED = 6
+    """They are joined before anything else."""
+
+
+_TURNS = np.array([2, 0, 0, 1, 1, 3, 4])
+"""By bond, which links are tried first."""
+
+
+class Links(NamedTuple):
+    left: Ints
+    right: Ints
+    scores: Floats
+    bonds: Array
+
+    def where(self, chosen: Bools | Ints) -> "Links":
+        return Links(self.left[chosen], self.right[chosen], self.scores[chosen], self.bonds[chosen])
+
+
+NO_LINKS = Links(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0, np.int8))
+
+
+class Rules(NamedTuple):
+    """For each node, what its group may not mix."""
+
+    sources: Ints
+    """A group holds at most one node of a source. -1 is no source."""
+    values: Array
+    """A group holds at most one value in each column. 0 is no value."""
+
+
+def group(links: Links, rules: Rules, merge_at: float) -> Ints:
+    """Each node's group, named by one of its nodes. Where the scores leave no room for a yes, it goes first."""
+    while True:
+        groups = _group_once(links, rules, merge_at)
+        denied = (_TURNS[links.bonds] == _TURNS[Bond.MUST_LINK]) & (groups[links.left] != groups[links.right])
+        if not denied.any():
+            return groups
+        links = links._replace(bonds=np.where(denied, np.int8(Bond.FIXED), links.bonds))
+
+
+def _group_once(links: Links, rules: Rules, merge_at: float) -> Ints:
+    nodes = len(rules.sources)
+    tried = np.flatnonzero(
+        (links.bonds > Bond.CANNOT_LINK) | ((links.bonds == Bond.SCORED) & (links.scores >= merge_at))
+    )
+    order = tried[np.argsort(-(links.scores[tried] + 2.0 * _TURNS[links.bonds[tried]]), kind="stable")]
+    ends = np.concatenate([links.left, links.right])
+    by_node = np.argsort(
+        2 * ends + np.tile(links.bonds != Bond.CANNOT_LINK, 2), kind="stable"
+    )  # Cannot-links come first.
+    incident = _Incident(np.searchsorted(ends[by_node], np.arange(nodes + 1)), by_node % max(1, len(links.left)))
+    groups = _Groups(np.arange(nodes), np.arange(nodes), np.ones(nodes, np.int64), rules.values.copy())
+    _join_in_order(order, links, incident, rules.sources, groups, AVERAGE_SHARE * merge_at)
+    return groups.names
+
+
+def bridges(links: Links, groups: Ints, merge_at: float) -> Bools:
+    """Nodes that would fit another group as well as their own, where the two are plainly different things."""
+    nodes = len(groups)
+    held = links.where(
+        ((links.bonds == Bond.VETOED) | (links.scores < _UNLIKE)) & (groups[links.left] != groups[links.right])
+    )
+    found = np.zeros(nodes, bool)
+    if not len(held.left):
+        return found
+    links = links.where(links.scores >= merge_at)
+    node, other = np.concatenate([links.left, links.right]), np.concatenate([links.right, links.left])
+    scores, bonds = np.tile(links.scores, 2), np.tile(links.bonds, 2)
+    inside = groups[node] == groups[other]
+    at_home = np.zeros(nodes)
+    np.maximum.at(at_home, node[inside], np.where(bonds > Bond.CANNOT_LINK, np.inf, scores)[inside])
+    apart = among(pair_codes(groups[node], groups[other]), distinct(pair_codes(groups[held.left], groups[held.right])))
+    found[node[apart & (scores >= at_home[node] - _BRIDGE_MARGIN)]] = True
+    found[held.left] = found[held.right] = False
+    found &= at_home > 0
+    sizes = np.bincount(groups, minlength=nodes)  # Where most of a group would go, it is the rest that is odd.
+    spared: Bools = (sizes <= _SMALL_GROUP) | (2 * np.bincount(groups, found, nodes) <= sizes)
+    return found & spared[groups]
+
+
+class _Incident(NamedTuple):
+    starts: Ints
+    links: Ints
+
+
+class _Groups(NamedTuple):
+    names: Ints
+    following: Ints
+    """Each group's members form a ring."""
+    sizes: Ints
+    values: Array
+
+
+@kernel
+def _join_in_order(
+    order: Ints, links: Links, incident: _Incident, sources: Ints, groups: _Groups, least_mean: float
+) -> None:
+    for link in order:
+        small, large = groups.names[links.left[link]], groups.names[links.right[link]]
+        if groups.sizes[small] > groups.sizes[large]:
+            small, large = large, small
+        bond = links.bonds[link]
+        if small == large or (bond != Bond.FIXED and _break_a_rule(small, large, sources, groups)):
+            continue
+        mean, worst = _between(small, large, links, incident, groups)
+        held = worst == Bond.VETOED and bond <= Bond.MUST_LINK
+        if worst == Bond.CANNOT_LINK or held or (bond == Bond.SCORED and mean < least_mean):
+            continue
+        member = small
+        for _ in range(groups.sizes[small]):
+            groups.names[member] = large
+            member = groups.following[member]
+        groups.following[small], groups.following[large] = groups.following[large], groups.following[small]
+        groups.sizes[large] += groups.sizes[small]
+        for column in range(groups.values.shape[1]):
+            groups.values[large, column] = groups.values[large, column] or groups.values[small, column]
+
+
+@inner
+def _break_a_rule(small: int, large: int, sources: Ints, groups: _Groups) -> bool:
+    for column in range(groups.values.shape[1]):
+        ours, theirs = groups.values[small, column], groups.values[large, column]
+        if ours and theirs and ours != theirs:
+            return True
+    member = small
+    for _ in range(groups.sizes[small]):
+        other = large
+        for _ in range(groups.sizes[large] if sources[member] >= 0 else 0):
+            if sources[other] == sources[member]:
+                return True
+            other = groups.following[other]
+        member = groups.following[member]
+    return False
+
+
+@inner
+def _between(small: int, large: int, links: Links, incident: _Incident, groups: _Groups) -> tuple[float, int]:
+    """The mean score of the links between two groups, and the strongest bond against among them.
+
+    Each member of the smaller group is expected to have a link, so a lone link cannot chain two large groups.
+    """
+    total, count, seen, worst = 0.0, 0, 0, 0
+    member = small
+    for _ in range(groups.sizes[small]):
+        for at in range(incident.starts[member], incident.starts[member + 1]):
+            link = incident.links[at]
+            bond = links.bonds[link]
+            seen += 1
+            if seen > _LOOK and count and bond != Bond.CANNOT_LINK:
+                break
+            if groups.names[links.left[link] + links.right[link] - member] == large:
+                total += links.scores[link]
+                count += 1
+                worst = max(worst, bond if bond <= Bond.CANNOT_LINK else 0)
+        member = groups.following[member]
+    return total / (count if seen > _LOOK else max(count, groups.sizes[small])), worst

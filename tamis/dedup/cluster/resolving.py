@@ -1,0 +1,129 @@
+"""Resolve some rows against everything stored: score their candidates, group them, and find what is left to ask.
+
+Nothing is remembered between calls but the entities, so an arrival, an update, a decision and a slice of a rescan are
+all this one operation. The entities that the rows may join are taken apart and formed again with them, which makes
+the result nearly independent of the order of arrival.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Array, Floats, Ints
+from tamis.dedup.cluster.asking import Questions, choose_questions
+from tamis.dedup.cluster.decisions import Decisions
+from tamis.dedup.cluster.entities import Entities
+from tamis.dedup.cluster.linking import NO_LINKS, Bond, Links, Rules, bridges, group
+from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of, pairs_within
+from tamis.dedup.score import questions
+from tamis.dedup.score.matcher import Matcher
+from tamis.dedup.score.odds import chance, log_odds
+
+WHOLE = 80
+"""In a group of up to this many records every pair is compared. A larger entity is not taken apart by a newcomer."""
+_PARTNERS = 12
+"""In a larger group, each record is compared with twice so many others."""
+_VETOED_ODDS = 1.0
+"""A vetoed pair is a close call, whatever its score."""
+
+
+class Grouping(NamedTuple):
+    rows: Ints
+    """Every row involved, in order. The other members refer to places in it."""
+    groups: Ints
+    inside: Links
+    """The links within groups."""
+    questions: Questions
+    cut_short: int
+
+
+class Resolver:
+    """One resolution. It keeps the pairs of rows that it has scored, in the order of their codes."""
+
+    def __init__(self, matcher: Matcher, entities: Entities, decisions: Decisions) -> None:
+        self._matcher, self._entities, self._decisions = matcher, entities, decisions
+        self._records, self._model = matcher.records, matcher.model
+        self._codes: Ints = np.empty(0, np.int64)
+        self._scores: Floats = np.empty(0)
+        self._bonds: Array = np.empty(0, np.int8)
+
+    def resolve(self, asked: Ints) -> Grouping:
+        """`asked` holds whole entities, and rows that have none yet."""
+        records, merge_at = self._records, self._model.merge_at
+        candidates = self._matcher.candidates(distinct(records.forms_of(asked)))
+        cut_short = self._matcher.cut_short
+        self._score(records.record_pairs(asked, *candidates))
+        near = self._plausible_partners(asked)
+        if not len(near):
+            return Grouping(asked, np.arange(len(asked)), NO_LINKS, Questions.none(), cut_short)
+        rows, fixed = self._draw_in_neighbours(asked, near)
+        exclusive = np.array(
+            [field.name in records.table.settings.never_if_different for field in self._model.fields], bool
+        )
+        rules = Rules(
+            records.table.sources(rows).astype(np.int64), records.value_hashes(records.forms_of(rows), exclusive)
+        )
+        links = self._links(rows, fixed)
+        hopeful = links._replace(bonds=np.where(links.bonds == Bond.VETOED, Bond.SCORED, links.bonds).astype(np.int8))
+        if self._score(pairs_within(rows, group(hopeful, rules, merge_at), WHOLE, _PARTNERS)):
+            links = self._links(rows, fixed)
+        groups = group(links, rules, merge_at)
+        if (bridging := bridges(links, groups, merge_at)).any():
+            links.bonds[(bridging[links.left] | bridging[links.right]) & (links.bonds == Bond.SCORED)] = Bond.VETOED
+            groups = group(links, rules, merge_at)
+        priorities = self._priorities(rows[links.left], rows[links.right], links.scores, links.bonds)
+        asking = choose_questions(links, priorities, groups, rules, self._model)
+        return Grouping(rows, groups, links.where(groups[links.left] == groups[links.right]), asking, cut_short)
+
+    def _score(self, codes: Ints) -> int:
+        """Score the pairs that are not scored yet, and say how many those were."""
+        codes = distinct(codes)
+        codes = codes[~among(codes, self._codes)]
+        if len(codes):
+            odds, bonds = self._matcher.score(*map(self._records.forms_of, pairs_of(codes)))
+            order = np.argsort(np.concatenate([self._codes, codes]), kind="stable")
+            self._codes = np.concatenate([self._codes, codes])[order]
+            self._scores = np.concatenate([self._scores, chance(odds)])[order]
+            self._bonds = np.concatenate([self._bonds, bonds])[order]
+        return len(codes)
+
+    def _priorities(self, left: Ints, right: Ints, scores: Floats, bonds: Array) -> Floats:
+        """A pair that a person or a rule has settled has none."""
+        odds, fingerprints = log_odds(scores), self._records.corpus.forms["fingerprint"]
+        odds = np.where(bonds == Bond.VETOED, np.minimum(odds, _VETOED_ODDS), odds)
+        ours, theirs = (fingerprints[self._records.forms_of(rows)] for rows in (left, right))
+        return questions.priorities(odds, ours, theirs, self._model.adaptation.answers, self._model.records) * (
+            bonds <= Bond.VETOED
+        )
+
+    def _plausible_partners(self, asked: Ints) -> Ints:
+        """The rows of every pair that could be merged or asked about."""
+        plausible = (self._scores >= self._model.review_at) | (self._bonds == Bond.RULED)
+        plausible |= self._priorities(*pairs_of(self._codes), self._scores, self._bonds) >= self._model.ask_from
+        answered, same = self._decisions.about(asked)
+        return distinct(np.concatenate(pairs_of(np.concatenate([self._codes[plausible], answered[same]]))))
+
+    def _draw_in_neighbours(self, asked: Ints, near: Ints) -> tuple[Ints, Ints]:
+        """All rows involved, and the codes of the pairs that hold the largest neighbouring entities together."""
+        entities = self._entities
+        neighbours = entities.around(near[~among(near, asked)])
+        members, sizes = entities.members(neighbours), entities.sizes[neighbours]
+        rows = distinct(np.concatenate([asked, members]))
+        self._score(
+            np.concatenate([pairs_within(members, entities.of_row[members], WHOLE), self._decisions.about(rows)[0]])
+        )
+        vast = members[np.repeat(sizes > WHOLE, sizes)]
+        return rows, pair_codes(vast, entities.oldest(entities.of_row[vast]))
+
+    def _links(self, rows: Ints, fixed: Ints) -> Links:
+        """The scored pairs among `rows`, with people's answers laid over them."""
+        (left, right), scores, bonds = pairs_of(self._codes), self._scores.copy(), self._bonds.copy()
+        answered, same = self._decisions.about(rows)
+        places = np.searchsorted(self._codes, answered)
+        yes = np.where(bonds[places] == Bond.VETOED, Bond.EXCUSED, Bond.MUST_LINK)
+        bonds[places] = np.where(same, yes, Bond.CANNOT_LINK)
+        scores[bonds == Bond.CANNOT_LINK], scores[bonds > Bond.CANNOT_LINK] = 0.0, 1.0
+        links = Links(left, right, scores, bonds).where(among(left, rows) & among(right, rows))
+        kept = Links(*pairs_of(fixed), np.zeros(len(fixed)), np.full(len(fixed), Bond.FIXED, np.int8))
+        left, right, scores, bonds = (np.concatenate(pair) for pair in zip(links, kept, strict=True))
+        return Links(np.searchsorted(rows, left), np.searchsorted(rows, right), scores, bonds)

@@ -1,0 +1,1 @@
+"""Comparators: from two tokenised values to a comparison vector."""

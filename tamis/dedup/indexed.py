@@ -1,0 +1,136 @@
+"""The stored records as one schema reads them: everything needed to find candidates and to compare them."""
+
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Array, Bools, Ints, in_slices
+from tamis.dedup.blocking.index import Index
+from tamis.dedup.blocking.keys import blocking_passes
+from tamis.dedup.compare.records import compare_records
+from tamis.dedup.compare.vector import VECTOR, WHOLE, Comparison, Pairs
+from tamis.dedup.fields.normalising import Fields, layout_of, packed, way_of_reading
+from tamis.dedup.membership import Membership
+from tamis.dedup.pairs import distinct, pair_codes
+from tamis.dedup.settings import DedupSettings
+from tamis.dedup.tokens.corpus import Corpus
+from tamis.dedup.tokens.tokenising import GRAM_BITS, tokenise
+from tamis.store import RecordStore
+
+SLICE = 4096
+"""Pairs that one thread compares at a time."""
+_CELLS_AT_ONCE = 120_000
+
+
+class Table:
+    """The record store as dedup sees it: without the fields that make a record's key."""
+
+    def __init__(self, store: RecordStore, settings: DedupSettings, hidden: Set[str], one_per_source: bool) -> None:
+        self.store, self.settings = store, settings
+        self._hidden, self._one_per_source = hidden, one_per_source
+
+    def fields(self, rows: Ints) -> pl.DataFrame:
+        columns = [column for column in self.store.fields(rows) if column.name not in self._hidden]
+        return pl.DataFrame(columns) if columns else pl.DataFrame(height=len(rows))
+
+    def sources(self, rows: Ints) -> Array:
+        """For each row, the source that holds no other record of its entity, or -1."""
+        return self.store.source_numbers[rows] if self._one_per_source else np.full(len(rows), -1, np.int32)
+
+    def numbers_of(self, source: str | None, partition: str | None) -> tuple[int, int]:
+        return self.store.numbers_of(source if self._one_per_source else None, partition)
+
+
+class IndexedRecords:
+    def __init__(self, table: Table, fields: Fields) -> None:
+        self.table, self.fields = table, fields
+        self.layout = layout_of(fields, table.settings)
+        self.corpus, self.copies = Corpus(), Membership()
+        self._read(table.store.rows())
+        self.index = Index(self.corpus, self.layout, blocking_passes(fields, len(self.corpus)))
+        self.index.extend()
+
+    def serves(self, fields: Fields) -> bool:
+        return way_of_reading(fields) == way_of_reading(self.fields) and not self.index.is_outgrown
+
+    def update(self, rows: Ints) -> None:
+        """Follow the store in these rows, which were written or removed."""
+        self.copies.reserve(rows=self.table.store.height)
+        before, is_live = self.copies.around(rows), self.table.store.live[rows]
+        if not is_live.all():
+            self.copies.place(rows[~is_live], np.full(np.count_nonzero(~is_live), -1))
+        self._read(rows[is_live])
+        self.index.extend()
+        self.index.set_alive(self.copies.around(rows), True)
+        self.index.set_alive(before[self.copies.sizes[before] == 0], False)
+
+    def _read(self, rows: Ints) -> None:
+        self.copies.reserve(rows=self.table.store.height)
+        if not len(rows):
+            return
+        table, step, forms = self.table, _CELLS_AT_ONCE // max(1, len(self.fields)), []
+        texts = in_slices(
+            lambda part: packed(table.store.fields(rows[part]), self.fields, self.layout), len(rows), step
+        )
+        for start, text in zip(range(0, len(rows), step), texts, strict=True):
+            some = rows[start : start + step]
+            share = len(some) / (len(rows) - start)
+            forms.append(self.corpus.add(text, table.store.partition_numbers[some], table.sources(some), some, share))
+        self.copies.reserve(groups=len(self.corpus))
+        self.copies.place(rows, np.concatenate(forms))
+
+    @contextmanager
+    def visited_by(self, record: pl.DataFrame, source: str | None, partition: str | None) -> Iterator[int]:
+        """A form for one record that is not stored."""
+        source_number, partition_number = self.table.numbers_of(source, partition)
+        with self.corpus.visited_by(packed(record, self.fields, self.layout), partition_number, source_number) as form:
+            yield form
+
+    def forms_of(self, rows: Ints) -> Ints:
+        return self.copies.of_row[rows]
+
+    def record_pairs(self, rows: Ints, left: Ints, right: Ints) -> Ints:
+        """The codes of the pairs of rows to score, given these rows and the pairs of their forms with candidates.
+
+        A form stands for its two oldest records, and each copy is paired with the first and the next of its own.
+        """
+        copies = self.copies
+        ours, theirs = copies.oldest(left), copies.oldest(right)
+        repeated = rows[copies.sizes[self.forms_of(rows)] > 1]
+        is_shared = (copies.sizes[left] > 1) | (copies.sizes[right] > 1)
+        ends = [
+            (ours, theirs),
+            (copies.following(ours[is_shared]), copies.following(theirs[is_shared])),
+            (repeated, copies.oldest(self.forms_of(repeated))),
+            (repeated, copies.following(copies.oldest(self.forms_of(repeated)))),
+            (repeated, copies.following(repeated)),
+        ]
+        return distinct(np.concatenate([pair_codes(one, other)[one != other] for one, other in ends]))
+
+    def compare(self, left: Ints, right: Ints) -> Comparison:
+        """The comparison vectors of up to a `SLICE` of pairs of forms."""
+        forms, places = np.unique(np.concatenate([left, right]), return_inverse=True)
+        marks = np.zeros(1 << GRAM_BITS, np.uint8)
+        pairs = Pairs(
+            self.index.tokens(forms), places[: len(left)], places[len(left) :], self.index.gram_weights, marks
+        )
+        found = Comparison(np.zeros((len(self.fields), len(left)), VECTOR), np.zeros(len(left), WHOLE))
+        for place, field in enumerate(self.fields):
+            field.comparator.compare_all(pairs, place, int(self.layout.cells[place]["extra"]), found.fields[place])
+        compare_records(pairs, self.layout, found.whole)
+        return found
+
+    def compare_many(self, left: Ints, right: Ints) -> Comparison:
+        return Comparison.joined(list(in_slices(lambda part: self.compare(left[part], right[part]), len(left), SLICE)))
+
+    def value_hashes(self, forms: Ints, chosen: Bools) -> Array:
+        """The hashes of some fields' values, with 0 for a blank."""
+        if not chosen.any():
+            return np.zeros((len(forms), 0), np.int64)
+
+        def hashes(part: slice) -> Array:
+            return tokenise(self.corpus.text, forms[part], self.layout).cells["hash"][:, np.flatnonzero(chosen)]
+
+        return np.ascontiguousarray(np.concatenate(list(in_slices(hashes, len(forms), SLICE))))

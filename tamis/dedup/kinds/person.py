@@ -1,0 +1,29 @@
+"""People's names: in any order, with initials, titles and nicknames."""
+
+from tamis.dedup.kinds.column import Column
+from tamis.dedup.kinds.text import Text
+from tamis.text import lexicon
+from tamis.text.scripts import romanise
+
+GIVEN_NAMES = frozenset(romanise(name).replace("'", "") for name in lexicon.GIVEN_NAMES)
+
+
+class Person(Text):
+    name = like = "person"
+    irregular = r"[^\x00-\x7f]"
+
+    @classmethod
+    def recognise(cls, column: Column) -> float:
+        """By the header, by known given names, or by the shape: two or three words, and none of them common."""
+        if column.share(lambda words: len(words) <= 5 and "".join(words).isalpha()) < 0.8:
+            return 0.0
+        if column.hints & {"given", "middle", "family", "person"} or column.holding(GIVEN_NAMES) > 0.15:
+            return 0.35
+        is_shaped = column.share(lambda words: 2 <= len(words) <= 3) > 0.9 and len(column.counts) > 0.3 * len(
+            column.words
+        )
+        commonest = column.vocabulary.most_common(1)[0][1]
+        return 0.35 * (is_shaped and "city" not in column.hints and commonest < 6 + 0.05 * len(column.words))
+
+    def normalise(self, value: str) -> str:
+        return value

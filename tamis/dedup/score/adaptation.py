@@ -1,0 +1,97 @@
+"""What people's answers add to the matcher's log odds, for this table.
+
+It is a Bayesian logistic regression whose prior is that nothing needs correcting: a shift, a stretch, and for each
+field a weight on its similarity, its equality and its conflicts. It allows that any answer may be a mistake.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tamis.arrays import Array, Bools, Floats, Ints
+from tamis.dedup.compare.vector import Comparison
+from tamis.dedup.score.odds import chance
+from tamis.dedup.score.vetoes import conflicts
+
+_SHIFT, _STRETCH, _OF_A_FIELD, _OF_THE_WHOLE = 1.0, 0.2, (1.5, 0.8, 0.8), 1.5
+"""How far answers are expected to move the log odds: the prior's standard deviations."""
+_MISTAKES = 0.04
+_SURE = 6.0
+"""Log odds beyond this are not stretched."""
+_STEPS = 50
+
+
+class Adaptation(NamedTuple):
+    shift: float
+    stretch: float
+    weights: Floats
+    """For each of the `traits`."""
+    centre: Floats
+    """The traits of the table's usual likely duplicate, which the weights leave as it is."""
+    answers: int = 0
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(0.0, 0.0, np.zeros(0), np.zeros(0))
+
+    def offsets(self, comparison: Comparison) -> Array:
+        """The part that depends on how the fields compare."""
+        if not self.answers:
+            return np.zeros(len(comparison.whole), np.float32)
+        return ((_centred(comparison, self.centre) * self.weights).sum(axis=1) + self.shift).astype(np.float32)
+
+    def by_field(self, comparison: Comparison) -> Floats:
+        """That part again, by field and pair."""
+        if not self.answers:
+            return np.zeros(comparison.fields.shape)
+        parts = (_centred(comparison, self.centre) * self.weights)[:, :-1]
+        by_field: Floats = parts.reshape(len(parts), len(_OF_A_FIELD), -1).sum(axis=1).T
+        return by_field
+
+    def applied(self, odds: Array, offsets: Array) -> Array:
+        adapted: Array = odds + self.stretch * np.clip(odds, -_SURE, _SURE) + offsets
+        return adapted
+
+
+def adapt(likely: Comparison, answered: Comparison, odds: Array, answers: Bools, counts: Floats) -> Adaptation:
+    """`odds` are those of the answered pairs, and `counts` what each answer counts for."""
+    if not len(answers):
+        return Adaptation.none()
+    traits, present = (np.concatenate(both) for both in zip(_traits(likely), _traits(answered), strict=True))
+    centre = (traits * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+    columns = np.column_stack([np.ones(len(odds)), np.clip(odds, -_SURE, _SURE), _centred(answered, centre)])
+    leeway = np.array([_SHIFT, _STRETCH, *np.repeat(_OF_A_FIELD, len(answered.fields)), _OF_THE_WHOLE])
+    shift, stretch, *weights = _regress(columns, odds, answers, counts, leeway).tolist()
+    return Adaptation(shift, max(stretch, -0.6), np.array(weights), centre, len(answers))
+
+
+def independent_shares(left: Ints, right: Ints, answers: Bools) -> Floats:
+    """What each answer counts for. Parting one record from seventeen others is one finding, and not seventeen."""
+    ends = np.concatenate([left, right]) * 2 + np.tile(answers, 2)
+    _, places, counts = np.unique(ends, return_inverse=True, return_counts=True)
+    shares: Floats = 1 / counts[places].reshape(2, -1).max(axis=0)
+    return shares
+
+
+def _traits(comparison: Comparison) -> tuple[Floats, Floats]:
+    """By pair and trait, its value and whether it has one."""
+    vectors, relevance = comparison.fields, comparison.whole["relevance"]
+    traits = np.vstack([vectors["similarity"], vectors["equal"], conflicts(vectors).any(axis=2), relevance])
+    return traits.T, np.vstack([*[vectors["compared"]] * len(_OF_A_FIELD), np.ones(len(relevance))]).T
+
+
+def _centred(comparison: Comparison, centre: Floats) -> Floats:
+    traits, present = _traits(comparison)
+    return (traits - centre) * present
+
+
+def _regress(columns: Floats, odds: Array, answers: Bools, counts: Floats, leeway: Floats) -> Floats:
+    """The likeliest coefficients under independent normal priors around zero, by damped Fisher scoring."""
+    coefficients, prior = np.zeros(len(leeway)), np.diag(leeway**-2.0)
+    for _ in range(_STEPS):
+        right = chance(odds + columns @ coefficients)
+        said, slope = _MISTAKES + (1 - 2 * _MISTAKES) * right, (1 - 2 * _MISTAKES) * right * (1 - right)
+        gradient = columns.T @ (counts * (answers - said) * slope / (said * (1 - said))) - prior @ coefficients
+        step = np.linalg.solve((columns.T * (counts * slope**2 / (said * (1 - said)))) @ columns + prior, gradient)
+        coefficients += step / max(1.0, np.abs(columns @ step).max())
+    return coefficients

@@ -1,0 +1,115 @@
+"""Why a pair scored as it did, column by column."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tamis.arrays import Array, Ints
+from tamis.dedup.cluster.linking import Bond
+from tamis.dedup.fields.schema import Field
+from tamis.dedup.score.matcher import Matcher
+from tamis.dedup.score.odds import chance
+
+Values = Mapping[str, str]
+
+_AGREEMENTS = (
+    "missing",
+    "equal",
+    "nearly equal",
+    "compatible",
+    "in another field",
+    "close",
+    "similar",
+    "slightly similar",
+    "different",
+)
+_MISSING, _EQUAL = _AGREEMENTS[:2]
+_REMARKS = {
+    Bond.VETOED: "; held back by the difference in ",
+    Bond.RULED: "; merged by the rule on ",
+    Bond.CANNOT_LINK: "; kept apart by the rule on ",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class FieldEvidence:
+    field: str
+    agreement: str
+    similarity: float
+    weight: float
+    """The match weight in bits: how far the log odds would fall without the field. Negative bits speak against."""
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    score: float
+    why: str
+    fields: list[FieldEvidence]
+    held_by: tuple[str, ...]
+    """The fields whose difference keeps the pair from merging by itself."""
+
+
+def explain(matcher: Matcher, left: Ints, right: Ints, values: Sequence[tuple[Values, Values]]) -> list[Explanation]:
+    """For pairs of forms, each with the original values of its two records."""
+    fields, (odds, bonds) = matcher.model.fields, matcher.score(left, right)
+    scores = np.select([bonds == Bond.RULED, bonds == Bond.CANNOT_LINK], [1.0, 0.0], chance(odds)).round(4)
+    comparison = matcher.records.compare_many(left, right)
+    vectors, causes = comparison.fields, matcher.constraints.causes(comparison.fields)
+    bits = matcher.field_odds(comparison).astype(np.float64) / math.log(2)
+    bits = np.where(vectors["equal"] > 0, np.maximum(bits, 0), bits)
+    columns = (_agreements(vectors), vectors["similarity"].astype(np.float64).round(3), bits)
+    explanations = []
+    for pair, (score, bond, *figures) in enumerate(
+        zip(scores.tolist(), bonds.tolist(), *(column.T.tolist() for column in columns), strict=True)
+    ):
+        evidence = [
+            each
+            for field, agreement, similarity, weight in zip(fields, *figures, strict=True)
+            for each in _by_column(field, _AGREEMENTS[agreement], similarity, weight, *values[pair])
+        ]
+        named = tuple(fields[place].name for place in np.flatnonzero(causes[bond][:, pair])) if bond else ()
+        why = _sentence(evidence) + (_REMARKS[bond] + ", ".join(named) if bond else "")
+        explanations.append(Explanation(score, why, evidence, named if bond == Bond.VETOED else ()))
+    return explanations
+
+
+def _agreements(vectors: Array) -> Array:
+    """Each vector's place in `_AGREEMENTS`."""
+    similarity, is_contained = (
+        vectors["similarity"],
+        (vectors["outright"] + vectors["variant"] == 0) & (vectors["containment"] >= 0.75),
+    )
+    is_typo = (similarity >= 0.7) & (vectors["shortened"] == 0) & ((vectors["loose_most"] == 0) | (vectors["slip"] > 0))
+    tests = [
+        vectors["compared"] == 0,
+        vectors["equal"] > 0,
+        is_typo & (vectors["moved"] + vectors["outright"] == 0),
+        is_contained,
+    ]
+    tests += [vectors["moved"] > 0.5, similarity >= 0.7, similarity >= 0.5, similarity >= 0.25]
+    return np.select(tests, range(len(tests)), len(tests))
+
+
+def _by_column(
+    field: Field, agreement: str, similarity: float, bits: float, ours: Values, theirs: Values
+) -> Iterator[FieldEvidence]:
+    """A field of several columns shares its weight among them. What speaks against goes to those that differ."""
+    if len(field.columns) == 1:
+        yield FieldEvidence(field.columns[0], agreement, similarity, round(bits, 2) + 0.0)
+        return
+    filled = [name for name in field.columns if agreement != _MISSING and (ours.get(name) or theirs.get(name))]
+    equal = [name for name in filled if ours.get(name, "").casefold() == theirs.get(name, "").casefold()]
+    bearing = [name for name in filled if bits >= 0 or name not in equal] or filled
+    for name in field.columns:
+        own = (_EQUAL, 1.0) if name in equal else (agreement, similarity) if name in filled else (_MISSING, 0.0)
+        yield FieldEvidence(name, *own, round(bits / len(bearing), 2) + 0.0 if name in bearing else 0.0)
+
+
+def _sentence(evidence: Sequence[FieldEvidence]) -> str:
+    named = {word: [each.field for each in evidence if each.agreement == word] for word in _AGREEMENTS[1:]}
+    return (
+        "; ".join(f"{', '.join(names)} {word}" for word, names in named.items() if names)
+        or "no field has a value in both records"
+    )

@@ -1,0 +1,116 @@
+"""Score pairs of forms by a model. One `Matcher` serves one piece of work, and remembers what it has scored."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Array, Ints, in_slices
+from tamis.dedup.blocking.search import search
+from tamis.dedup.compare.vector import Comparison, as_matrix
+from tamis.dedup.indexed import SLICE, IndexedRecords
+from tamis.dedup.model import DedupModel
+from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of
+from tamis.dedup.score.features import describe_context, describe_pairs
+from tamis.dedup.score.odds import NEVER
+from tamis.dedup.score.rivals import Neighbours, among_rivals
+
+HOPELESS = -7.0
+"""A pair with lower log odds on its own is not worth a look at its rivals."""
+_ALONE = np.dtype([("odds", "f4"), ("relevance", "f4"), ("offset", "f4"), ("bond", "i1")])
+
+
+class Scored(NamedTuple):
+    odds: Array
+    bonds: Array
+
+
+class Matcher:
+    def __init__(self, records: IndexedRecords, model: DedupModel) -> None:
+        self.records, self.model = records, model
+        self.constraints = model.constraints(records.table.settings)
+        self.cut_short = 0
+        self._codes: Ints = np.empty(0, np.int64)
+        self._alone: Array = np.empty(0, _ALONE)
+        none = np.empty((0, model.budget.candidates), np.float32)
+        self._near = Neighbours(np.empty(0, np.int64), none.astype(np.int32), none, none)
+
+    def candidates(self, forms: Ints) -> tuple[Ints, Ints]:
+        """Each of these distinct forms with each of its candidates."""
+        found = self.neighbours(forms).candidates[np.searchsorted(self._near.forms, forms)]
+        askers, places = np.nonzero(found >= 0)
+        return forms[askers], found[askers, places].astype(np.int64)
+
+    def neighbours(self, forms: Ints) -> Neighbours:
+        """The candidates of these forms, and of all that were asked about before."""
+        if len(forms := distinct(forms[~among(forms, self._near.forms)])):
+            found, cut_short = search(self.records.index, forms, self.model.budget)
+            self.cut_short += cut_short
+            askers, places = np.nonzero(found >= 0)
+            alone, odds, relevance = (
+                self.alone(forms[askers], found[askers, places]),
+                *np.zeros((2, *found.shape), np.float32),
+            )
+            odds[askers, places], relevance[askers, places] = alone["odds"], alone["relevance"]
+            order = np.argsort(np.concatenate([self._near.forms, forms]), kind="stable")
+            self._near = Neighbours(
+                *(np.concatenate(both)[order] for both in zip(self._near, (forms, found, odds, relevance), strict=True))
+            )
+        return self._near
+
+    def alone(self, left: Array, right: Array) -> Array:
+        """What is found of each pair without a look at its rivals."""
+        wanted = pair_codes(left, right)
+        codes = distinct(wanted)
+        if len(codes := codes[~among(codes, self._codes)]):
+            found = in_slices(lambda part: self._judge(self.records.compare(*pairs_of(codes[part]))), len(codes), SLICE)
+            self._codes, self._alone = np.concatenate([self._codes, codes]), np.concatenate([self._alone, *found])
+            order = np.argsort(self._codes, kind="stable")
+            self._codes, self._alone = self._codes[order], self._alone[order]
+        return self._alone[np.searchsorted(self._codes, wanted)]
+
+    def score(self, left: Ints, right: Ints) -> Scored:
+        alone, network = self.alone(left, right), self.model.network
+        odds = alone["odds"].copy()
+        hopeful = np.flatnonzero(odds + np.maximum(alone["offset"], 0) > HOPELESS)
+        self.neighbours(np.concatenate([left[hopeful], right[hopeful]]))
+
+        def correct(part: slice) -> None:
+            some = hopeful[part]
+            odds[some] += network.corrections(self.contexts(left[some], right[some], alone[some]))
+
+        if len(hopeful):
+            list(in_slices(correct, len(hopeful), 8 * SLICE))
+        return Scored(self.model.adaptation.applied(odds, alone["offset"]), alone["bond"])
+
+    def contexts(self, left: Ints, right: Ints, alone: Array) -> Array:
+        """What the second network is told of pairs whose ends' neighbours are known."""
+        odds, relevance = alone["odds"].copy(), alone["relevance"].copy()
+        rivals = among_rivals(left, right, odds, relevance, self._near, self.records.corpus.forms)
+        return describe_context(odds, relevance, rivals, self.model.facts, self.model.landscape)
+
+    def field_odds(self, comparison: Comparison) -> Array:
+        """By field and pair, how far the log odds would fall if the field were left out."""
+        inputs, network = self._inputs(comparison), self.model.network
+        odds = network.pair_odds(*inputs)
+        falls = [
+            field.weight * (odds - network.pair_odds(*inputs, place)) for place, field in enumerate(self.model.fields)
+        ]
+        by_field: Array = np.reshape(falls, comparison.fields.shape) + self.model.adaptation.by_field(comparison)
+        return by_field
+
+    def _judge(self, comparison: Comparison) -> Array:
+        model, inputs = self.model, self._inputs(comparison)
+        alone = np.empty(len(comparison.whole), _ALONE)
+        alone["odds"] = odds = model.network.pair_odds(*inputs)
+        for place, field in enumerate(model.fields):
+            if field.weight != 1:
+                alone["odds"] += (field.weight - 1) * (odds - model.network.pair_odds(*inputs, place))
+        alone["odds"][~comparison.fields["compared"].any(axis=0)] = NEVER
+        alone["relevance"], alone["offset"] = comparison.whole["relevance"], model.adaptation.offsets(comparison)
+        alone["bond"] = self.constraints.bonds(comparison.fields)
+        return alone
+
+    def _inputs(self, comparison: Comparison) -> tuple[Array, Array, Array]:
+        model = self.model
+        wholes = describe_pairs(model.fields, model.facts, comparison.fields["compared"], comparison.whole)
+        return as_matrix(comparison.fields), model.biases, wholes

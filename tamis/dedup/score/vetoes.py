@@ -1,0 +1,87 @@
+"""What stands apart from the trained matcher: the vetoes, and the user's hard rules.
+
+A veto holds a merge back for review, however well the pair scores. These are all of them:
+
+1. **Another name**: a word of the name is replaced, or is a look-alike that may be meant (Eric, Erin).
+2. **Another of a series**: a number, a size, an edition or a house number differs, or stands on one side only.
+3. **Another date, code, quantity or place**, in a field that identifies the thing.
+4. **Jr and Sr, or Mr and Mrs.**
+
+An equal identifier, such as a mailbox, excuses every field but the name and the date of birth. A field loses a veto
+of the first three sorts once the table's own likely duplicates often have that conflict in it, or people say so.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tamis.arrays import Array, Bools, Floats
+from tamis.dedup.cluster.linking import Bond
+from tamis.dedup.compare.vector import CONFLICTS, FIGURES, as_matrix
+from tamis.dedup.fields.schema import Field
+from tamis.dedup.settings import DedupSettings
+
+_OFTEN, _ENOUGH_CONFLICTS = 0.015, 5
+_YESES_FOR_EACH_NO = 3
+_CLEAR_DIFFERENCE = 0.7
+"""In a field that the settings make decisive, a lower similarity is a conflict too."""
+_FIRST = FIGURES.index(CONFLICTS[0])
+
+
+def conflicts(vectors: Array) -> Bools:
+    """By field, pair and sort of conflict."""
+    return as_matrix(vectors)[..., _FIRST:] > 0
+
+
+def learn_vetoes(fields: Sequence[Field], likely: Array, answered: Array, answers: Bools) -> Bools:
+    """By field and sort of conflict, whether it vetoes. The vectors are of likely duplicates and of answered pairs."""
+    presumed = np.array(
+        [[field.role == "identity" and sort in field.comparator.vetoes for sort in CONFLICTS] for field in fields], bool
+    ).reshape(len(fields), len(CONFLICTS))
+    seen: Floats = conflicts(likely).sum(axis=1)
+    is_usual = seen >= np.maximum(_ENOUGH_CONFLICTS, _OFTEN * likely["compared"].sum(axis=1))[:, None]
+    yeses, noes = (conflicts(answered)[:, chosen].sum(axis=1) for chosen in (answers, ~answers))
+    is_lifted = is_usual | (yeses >= _YESES_FOR_EACH_NO * (1 + noes))
+    is_lifted[:, CONFLICTS.index("kin")] = False
+    vetoes: Bools = presumed & ~is_lifted
+    return vetoes
+
+
+class Constraints:
+    """The vetoes and the rules, for the fields of one model."""
+
+    def __init__(self, fields: Sequence[Field], vetoes: Bools, settings: DedupSettings) -> None:
+        def where(flags: list[object]) -> Bools:
+            return np.array(flags, bool)[:, None]
+
+        decisive = [given.decisive if (given := settings.fields.get(field.name)) else None for field in fields]
+        self._vetoes = (vetoes & where([choice is not False for choice in decisive]))[:, None]
+        self._decisive = where([*decisive])
+        self._identifiers = where([field.is_identifier for field in fields])
+        self._excusable = where(
+            [not field.is_name and "birth" not in field.hints and field.kind != "date" for field in fields]
+        )
+        self._binding = where([field.name in settings.merge_if_same for field in fields])
+        self._exclusive = where([field.name in settings.never_if_different for field in fields])
+
+    def causes(self, vectors: Array) -> dict[Bond, Bools]:
+        """For each bond, weakest first, the fields and pairs that call for it."""
+        found, equal, compared = conflicts(vectors), vectors["equal"] > 0, vectors["compared"] > 0
+        is_excused = self._excusable & (equal & self._identifiers).any(axis=0)
+        vetoed = (found & self._vetoes).any(axis=2) & ~is_excused
+        if self._decisive.any():
+            vetoed |= self._decisive & (
+                found.any(axis=2) | (compared & ~equal & (vectors["similarity"] < _CLEAR_DIFFERENCE))
+            )
+            vetoed |= self._decisive & (vectors["loose_least"] > 0)
+        return {
+            Bond.VETOED: vetoed,
+            Bond.RULED: equal & self._binding,
+            Bond.CANNOT_LINK: compared & ~equal & self._exclusive,
+        }
+
+    def bonds(self, vectors: Array) -> Array:
+        bonds = np.zeros(vectors.shape[1], np.int8)
+        for bond, causes in self.causes(vectors).items():
+            bonds[causes.any(axis=0)] = bond
+        return bonds

@@ -1,0 +1,81 @@
+"""The first half of learning, which needs no matcher: the schema, and how its fields agree."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Ints, Steps
+from tamis.dedup.blocking.budget import WIDE
+from tamis.dedup.blocking.search import search
+from tamis.dedup.compare.vector import Comparison
+from tamis.dedup.fields import roles
+from tamis.dedup.fields.agreement import Agreement, measure
+from tamis.dedup.fields.normalising import Fields
+from tamis.dedup.fields.profiling import profile
+from tamis.dedup.fields.schema import Schema, Unused
+from tamis.dedup.indexed import SLICE, IndexedRecords, Table
+from tamis.dedup.pairs import distinct, pair_codes, pairs_of, spread
+from tamis.dedup.score.features import TableFacts, quantiles
+
+_PROFILED, _SAMPLED, _RANDOM_PAIRS = 1200, 4000, 3000
+FORMS_IN_A_STEP = 1024
+
+
+class Survey(NamedTuple):
+    records: IndexedRecords
+    schema: Schema
+    agreement: Agreement
+    facts: TableFacts
+    forms: Ints
+    """Those that were sampled."""
+
+
+def survey(
+    table: Table, indexed: Callable[[Fields], IndexedRecords], known_events: Sequence[Unused] = ()
+) -> Steps[Survey]:
+    """Read the table with every field, and again without those that turn out to belong to the event."""
+    events = list(known_events)
+    for is_last in (False, False, True):
+        schema = profile(table.fields(spread(table.store.rows(), _PROFILED)), len(table.store), table.settings, events)
+        yield
+        records = indexed(schema.fields)
+        found = yield from _measured(records, schema)
+        if is_last or not (further := roles.events(schema, found.agreement, table.settings)):
+            break
+        events += further
+    return found._replace(schema=roles.with_roles(schema, found.agreement, table.settings))
+
+
+def _measured(records: IndexedRecords, schema: Schema) -> Steps[Survey]:
+    live = np.flatnonzero(records.index.alive)
+    forms, found = spread(live, _SAMPLED), []
+    for start in range(0, max(1, len(forms)), FORMS_IN_A_STEP):
+        yield
+        found.append(search(records.index, forms[start : start + FORMS_IN_A_STEP], WIDE)[0])
+    candidates = np.concatenate(found)
+    askers, places = np.nonzero(candidates >= 0)
+    asked = pair_codes(forms[askers], candidates[askers, places])
+    codes = distinct(asked)
+    comparison = yield from _compared(records, codes)
+    best = np.zeros(len(forms))
+    np.maximum.at(best, askers, comparison.whole["relevance"][np.searchsorted(codes, asked)])
+
+    one, other = live[
+        np.random.default_rng(0).integers(len(live) or 1, size=(2, min(_RANDOM_PAIRS, len(live) ** 2 // 2)))
+    ]
+    sources = records.corpus.forms["source"]
+    random = yield from _compared(
+        records, pair_codes(one, other)[(one != other) & ((sources[one] < 0) | (sources[one] != sources[other]))]
+    )
+    agreement = measure(schema.fields, comparison.fields, random.fields, len(forms))
+    facts = TableFacts(len(live), bool(sources[forms].max(initial=-1) >= 0), quantiles(best))
+    return Survey(records, schema, agreement, facts, forms)
+
+
+def _compared(records: IndexedRecords, codes: Ints) -> Steps[Comparison]:
+    parts = []
+    for start in range(0, max(1, len(codes)), 4 * SLICE):
+        yield
+        parts.append(records.compare_many(*pairs_of(codes[start : start + 4 * SLICE])))
+    return Comparison.joined(parts)

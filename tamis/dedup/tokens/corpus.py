@@ -1,0 +1,104 @@
+"""The packed text of the stored records.
+
+Records that read alike in every compared field share one *form*. Forms are what is indexed, counted and compared,
+so a customer with a thousand orders costs no more than one with a single order, and makes no word look common.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from tamis.arrays import Array, Growing, Ints
+from tamis.dedup.tokens.hashing import hash_span, mix
+from tamis.dedup.tokens.packing import Text
+from tamis.kernels import inner, kernel
+
+FORM = np.dtype([("fingerprint", "i8"), ("partition", "i4"), ("source", "i4")])
+
+
+class Corpus:
+    def __init__(self) -> None:
+        self._characters, self._starts, self._forms = Growing(np.uint16), Growing(np.int64), Growing(FORM)
+        self._starts.extend(np.zeros(1))
+        self._slots = np.zeros(64, np.int32)
+        """A hash table of the forms by fingerprint. It holds each form plus one, or 0."""
+
+    def __len__(self) -> int:
+        return len(self._forms)
+
+    @property
+    def text(self) -> Text:
+        return Text(self._characters.values, self._starts.values)
+
+    @property
+    def forms(self) -> Array:
+        return self._forms.values
+
+    def add(self, text: Text, partitions: Array, sources: Array, rows: Ints, share: float = 1.0) -> Ints:
+        """Each record's form. Records of a source, which cannot be copies of one another, each get their own."""
+        arriving = _described(text, partitions, sources, np.where(sources >= 0, rows, -1))
+        if 2 * (len(self) + len(rows)) > len(self._slots):
+            self._slots = np.zeros(4 << int(len(self) + len(rows) / share).bit_length() - 1, np.int32)
+            _place(self.forms, np.empty(0, FORM), self._slots)
+        found = _place(arriving, self.forms, self._slots)
+        numbers, firsts = np.unique(found, return_index=True)
+        new = firsts[numbers >= len(self)]
+        lengths = np.diff(text.starts)
+        self._starts.extend(len(self._characters) + np.cumsum(lengths[new]), share)
+        is_new = np.bincount(new, minlength=len(rows)).astype(bool)
+        self._characters.extend(text.characters if is_new.all() else text.characters[np.repeat(is_new, lengths)], share)
+        self._forms.extend(arriving[new], share)
+        return found
+
+    @contextmanager
+    def visited_by(self, text: Text, partition: int, source: int) -> Iterator[int]:
+        """Give one record a form for a moment, without storing it."""
+        form, size = len(self), len(self._characters)
+        self._forms.extend(
+            _described(text, np.array([partition], np.int32), np.array([source], np.int32), np.full(1, -1))
+        )
+        self._starts.extend(size + text.starts[1:])
+        self._characters.extend(text.characters)
+        try:
+            yield form
+        finally:
+            self._forms.truncate(form)
+            self._starts.truncate(form + 1)
+            self._characters.truncate(size)
+
+
+def _described(text: Text, partitions: Array, sources: Array, salts: Ints) -> Array:
+    forms = np.empty(len(salts), FORM)
+    forms["partition"], forms["source"] = partitions, sources
+    _fingerprint(text, salts, forms)
+    return forms
+
+
+@kernel
+def _fingerprint(text: Text, salts: Ints, forms: Array) -> None:
+    for record in range(len(forms)):
+        content = hash_span(text.characters, text.starts[record], text.starts[record + 1])
+        forms[record].fingerprint = mix(mix(content, forms[record].partition), salts[record])
+
+
+@kernel
+def _place(arriving: Array, known: Array, slots: Array) -> Ints:
+    """Look each form up. One that is not there gets the next number."""
+    found, origins, count = np.empty(len(arriving), np.int64), np.empty(len(arriving), np.int64), len(known)
+    for at in range(len(arriving)):
+        wanted = arriving[at].fingerprint
+        slot = wanted & (len(slots) - 1)
+        while slots[slot] and _fingerprint_of(slots[slot] - 1, known, arriving, origins) != wanted:
+            slot = (slot + 1) & (len(slots) - 1)
+        if not slots[slot]:
+            origins[count - len(known)] = at
+            count += 1
+            slots[slot] = count
+        found[at] = slots[slot] - 1
+    return found
+
+
+@inner
+def _fingerprint_of(form: int, known: Array, arriving: Array, origins: Ints) -> int:
+    return int(known[form].fingerprint if form < len(known) else arriving[origins[form - len(known)]].fingerprint)

@@ -1,0 +1,58 @@
+"""What the tokeniser knows about words: which stand for others, and what part each plays."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from tamis.arrays import Array
+from tamis.dedup.tokens.hashing import hash_word, mix, table
+from tamis.text import lexicon
+from tamis.text.scripts import romanise
+
+# A word's tags, as bits.
+DIGITS, MARKER, EDITION, GENERATION, MINOR, NAME, TITLE, MALE, FEMALE, ORDINAL, BLANK, FILLER = (
+    1 << bit for bit in range(12)
+)
+Entries = dict[int, tuple[int, int]]
+
+
+def vocabulary(abbreviations: Mapping[str, str], placeholders: Iterable[tuple[int, str]]) -> Array:
+    """The built-in words, the user's abbreviations, and each placeholder with the number of its cell."""
+    entries = dict(_built_in())
+    for short, full in abbreviations.items():
+        meant, tags = entries.get(_hash(full), (_hash(full), 0))
+        entries[_hash(short)] = meant, tags & MINOR
+    for cell, value in placeholders:
+        entries[mix(hash_word("".join(filter(str.isalnum, value))), cell)] = 0, BLANK
+    return table(entries)
+
+
+@cache
+def _built_in() -> Entries:
+    meanings = lexicon.ABBREVIATIONS | lexicon.NICKNAMES | lexicon.COMPASS_POINTS | lexicon.NUMBER_WORDS
+    meanings |= lexicon.SYNONYMS
+    tags = dict.fromkeys(meanings, 0)
+    for tag, members in (
+        (DIGITS | MARKER, lexicon.NUMBER_WORDS),
+        (MARKER, lexicon.SERIES | lexicon.QUALIFIERS | lexicon.EDITIONS | lexicon.VERSIONS),
+        (EDITION, lexicon.EDITIONS | lexicon.VERSIONS | {"+", "#", "-"}),
+        (NAME, lexicon.LOOKALIKE_NAMES),
+        (MALE, lexicon.MASCULINE_TITLES),
+        (FEMALE, lexicon.FEMININE_TITLES),
+        (GENERATION, lexicon.GENERATIONS),
+        (MINOR, lexicon.LEGAL_FORMS | lexicon.STREET_WORDS | lexicon.PARTICLES),
+        (TITLE, lexicon.TITLES),
+        (ORDINAL, ["st", "nd", "rd", "th", "ra", "ro", "da", "do", "er", "ta", "to"]),
+        (BLANK, ["".join(filter(str.isalnum, marker)) for marker in lexicon.NULL_MARKERS if len(marker) > 2] + ["na"]),
+        (FILLER, lexicon.FILLERS),
+    ):
+        for word in members:
+            tags[word] = tags.get(word, 0) | tag
+    entries = {}
+    for word in sorted(tags):
+        meant = meanings.get(word, word)
+        entries[_hash(word)] = _hash(meanings.get(meant, meant)), tags[word] | tags.get(meant, 0) & MINOR
+    return entries
+
+
+def _hash(word: str) -> int:
+    return hash_word(romanise(word).replace("'", ""))

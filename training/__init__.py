@@ -1,0 +1,1 @@
+"""Makes the matcher that ships in the package. It is not installed."""

@@ -1,0 +1,119 @@
+"""A labelled table as the networks see it: its candidate pairs, made by the engine's own code, with their labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from tamis.arrays import Array, Floats, Ints, finished
+from tamis.dedup import DedupSettings
+from tamis.dedup.blocking.budget import LEANER, WIDE
+from tamis.dedup.blocking.search import search
+from tamis.dedup.compare.vector import as_matrix
+from tamis.dedup.indexed import IndexedRecords, Table
+from tamis.dedup.pairs import distinct, pair_codes, pairs_of
+from tamis.dedup.score.features import TableFacts, describe_context, describe_fields, describe_pairs, landscape_of
+from tamis.dedup.score.network import Network
+from tamis.dedup.score.odds import NEVER
+from tamis.dedup.score.rivals import Neighbours, among_rivals
+from tamis.dedup.survey import survey
+from training.labelled import SOURCE, Labelled
+from tamis.dedup.score.matcher import HOPELESS
+
+_SECOND_HAND = 2
+"""Each form is also paired with so many candidates of its best candidate, as it would be inside a group."""
+
+
+class Examples(NamedTuple):
+    name: str
+    family: str
+    is_original: bool
+    facts: TableFacts
+    descriptions: Array
+    forms: Array
+    candidates: Array
+    codes: Ints
+    """The pairs of forms, which the rest describe."""
+    vectors: Array
+    wholes: Array
+    labels: Floats
+    """The share of the pairs of records that are duplicates, or NaN where that is not known."""
+    counts: Floats
+    """What each pair counts for. One of many copies counts for less than a record of its own."""
+
+    @property
+    def stake(self) -> float:
+        """About how many pairs decide the table's F1: its duplicates, and a few more in case it has none."""
+        return float(np.nansum(self.labels * self.counts) + 0.02 * self.facts.records + 2)
+
+    def odds(self, network: Network) -> Array:
+        odds = network.pair_odds(self.vectors.astype(np.float32), network.biases(self.descriptions), self.wholes)
+        return np.where(self.vectors[..., 0].any(axis=0), odds, np.float32(NEVER))
+
+    def scored(self, network: Network) -> Array:
+        """The log odds of both networks together."""
+        odds = self.odds(network)
+        hopeful = np.flatnonzero(odds > HOPELESS)
+        odds[hopeful] += network.corrections(self.contexts(odds, hopeful))
+        return odds
+
+    def contexts(self, odds: Array, chosen: Ints, is_lean: bool = False) -> Array:
+        """With `is_lean`, as the second network would be told after the brief search that large tables get."""
+        forms, relevance = np.arange(len(self.candidates)), self.wholes[:, 0].copy()
+        places = np.searchsorted(self.codes, pair_codes(forms[:, None], np.maximum(self.candidates, 0))).clip(
+            max=len(odds) - 1
+        )
+        near = Neighbours(forms, self.candidates, odds[places], relevance[places])
+        landscape = landscape_of(near)
+        if is_lean:
+            is_found = (np.arange(WIDE.candidates) < LEANER[0].candidates) & (near.relevance > LEANER[0].floor)
+            near = near._replace(candidates=np.where(is_found, self.candidates, np.int32(-1)))
+        rivals = among_rivals(*pairs_of(self.codes[chosen]), odds[chosen], relevance[chosen], near, self.forms)
+        return describe_context(odds[chosen], relevance[chosen], rivals, self.facts, landscape)
+
+
+def examples_of(labelled: Labelled) -> Examples:
+    table = Table(labelled.stored(), DedupSettings(), {SOURCE}, SOURCE in labelled.fields)
+    records, schema, agreement, facts, _ = finished(survey(table, lambda fields: IndexedRecords(table, fields)))
+    forms = np.arange(len(records.corpus))
+    candidates = search(records.index, forms, WIDE)[0]
+    drawn = np.random.default_rng(0).integers(WIDE.candidates, size=(len(forms), _SECOND_HAND))
+    further = np.where(candidates[:, :1] >= 0, candidates[candidates[:, :1], drawn], -1)
+    sources = records.corpus.forms["source"]
+    further[(further == forms[:, None]) | ((sources[further] == sources[:, None]) & (sources[:, None] >= 0))] = -1
+    partners = np.column_stack([candidates, further, np.where(records.copies.sizes > 1, forms, -1)])
+    codes = distinct(pair_codes(forms[:, None], partners)[partners >= 0])
+    comparison = records.compare_many(*pairs_of(codes))
+    return Examples(
+        labelled.name,
+        labelled.family,
+        labelled.is_original,
+        facts,
+        describe_fields(schema.fields, agreement),
+        records.corpus.forms,
+        candidates,
+        codes,
+        as_matrix(comparison.fields).astype(np.float16),
+        describe_pairs(schema.fields, facts, comparison.fields["compared"], comparison.whole),
+        *_labels(labelled, records, codes),
+    )
+
+
+def _labels(labelled: Labelled, records: IndexedRecords, codes: Ints) -> tuple[Floats, Floats]:
+    form_of, (left, right) = records.copies.of_row, pairs_of(codes)
+    if not len(codes):
+        return np.empty(0), np.empty(0)
+    if labelled.entities is None:
+        assert labelled.pairs is not None
+        known = pair_codes(form_of[labelled.pairs[:, 0]], form_of[labelled.pairs[:, 1]])
+        places = np.searchsorted(codes, known).clip(max=len(codes) - 1)
+        is_found = codes[places] == known
+        pairs, same = (
+            np.bincount(places[is_found], weights, len(codes)) for weights in (None, labelled.pairs[is_found, 2])
+        )
+        return np.where(pairs > 0, same / np.maximum(pairs, 1), np.nan), np.sqrt(pairs)
+    held = coo_array((np.ones(len(form_of)), (form_of, labelled.entities))).tocsr()
+    sizes, is_copy = records.copies.sizes.astype(float), left == right
+    same, pairs = (held[left] * held[right]).sum(axis=1), sizes[left] * sizes[right]
+    same, pairs = same - is_copy * sizes[left], pairs - is_copy * sizes[left]
+    return same / pairs, np.sqrt(pairs / (1 + is_copy))

@@ -1,0 +1,1 @@
+"""Invented tables, a module for each sort of thing."""

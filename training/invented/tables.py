@@ -1,0 +1,66 @@
+"""Invented tables that hold what real labelled sets seldom do: households, namesakes, product lines, and three rows."""
+
+import math
+from random import Random
+
+import numpy as np
+import polars as pl
+
+from training.invented.domain import Domain, Thing
+from training.invented.firms import Addresses, Firms
+from training.invented.goods import Products, Works
+from training.invented.people import People
+from training.labelled import Labelled
+from training.reshaping import disguised
+
+INVENTED = "invented"
+_DOMAINS: dict[type[Domain], int] = {People: 10, Firms: 5, Products: 3, Works: 2, Addresses: 1}
+_TINY, _SHARE_TINY = 40, 0.8
+
+
+def invent(number: int, seed: int) -> Labelled:
+    dice = Random(f"{seed} {number}")
+    [sort] = dice.choices(list(_DOMAINS), list(_DOMAINS.values()))
+    domain = sort(dice, dice.random() ** 1.5)
+    fewest, most = (2, _TINY) if dice.random() < _SHARE_TINY else (_TINY, 2500)
+    size = round(math.exp(dice.uniform(math.log(fewest), math.log(most))))
+    duplicates = dice.choice([0.15, 0.3, 0.5] if size < _TINY else [0, 0.01, 0.03, 0.1, 0.1, 0.2, 0.3, 0.6])
+    relatives = dice.choice([0, 0.1, 0.2, 0.35])
+
+    things: list[Thing] = []
+    records: list[tuple[int, Thing]] = []
+    while len(records) < size:
+        if things and dice.random() < duplicates:
+            entity = dice.randrange(len(things))
+            records.append((entity, domain.again(things[entity])))
+        else:
+            things.append(
+                domain.relative(dice.choice(things)) if things and dice.random() < relatives else domain.new()
+            )
+            records.append((len(things) - 1, things[-1]))
+    dice.shuffle(records)
+
+    columns = domain.columns()
+    blanks = {
+        name: dice.choice([0, 0, 0, 0.1, 0.3]) * (place > 0 and name != "last_name")
+        for place, name in enumerate(columns)
+    }
+    rows = [_entered(domain, thing, blanks, is_first=thing is things[entity]) for entity, thing in records]
+    fields = pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row")
+    entities = np.array([entity for entity, _ in records])
+    return Labelled(f"{sort.__name__.lower()} {number}", INVENTED, disguised(fields, dice), entities)
+
+
+def _entered(domain: Domain, thing: Thing, blanks: dict[str, float], is_first: bool) -> list[str]:
+    written, row = domain.written(thing), []
+    for name, share in blanks.items():
+        is_measured = name in ("lat", "lon", "price", "year", "gtin", "doi") or (
+            len(blanks) == 1 and name in ("email", "phone")
+        )
+        value = (
+            domain.words.mistyped(written[name])
+            if not (is_first or is_measured) and domain.happens(0.35)
+            else written[name]
+        )
+        row.append("" if domain.dice.random() < share else value)
+    return row
