@@ -21,14 +21,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use. Kernels release the GIL, so threads run them side by side."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    compiled._cache = _PackageCache(function)  # type: ignore[attr-defined]
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that may not allocate, which spares every slice that it takes the counting of references."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = _PackageCache(function)
     return cast(Function, compiled)
 
 
 def inner(function: Function) -> Function:
-    """A step of a kernel. It may not allocate, which spares every call the counting of references to its arrays."""
-    return register_jitable(_nrt=False, error_model="numpy")(function)
+    """A step of a kernel. It may not allocate either."""
+    return register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
 
 
 def inlined(function: Function) -> Function:

@@ -22,7 +22,7 @@ from training.invented.tables import invent
 from training.labelled import Labelled, read_sets
 from training.reshaping import variants
 
-_VARIANTS, _INVENTED = 9, 2000
+_VARIANTS, _INVENTED = 12, 2000
 _MISTAKES = 0.1
 
 
@@ -30,7 +30,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--folds", type=int, help="leave families out in so many groups, for a quicker look; 0 for none")
+    parser.add_argument(
+        "--folds", type=int, help="leave families out in so many groups, for a quicker look; 0 for none"
+    )
     parser.add_argument("--out", type=Path, default=Path(str(SHIPPED)))
     parser.add_argument("--plot", type=Path, help="where to draw the calibration of the left-out scores")
     options = parser.parse_args()
@@ -47,7 +49,9 @@ def main() -> None:
     print(f"Wrote {options.out}.")
 
 
-def leave_out(sets: Sequence[Labelled], examples: Sequence[Examples], folds: int | None, seed: int, plot: Path | None) -> None:
+def leave_out(
+    sets: Sequence[Labelled], examples: Sequence[Examples], folds: int | None, seed: int, plot: Path | None
+) -> None:
     families = sorted({one.family for one in sets})
     folds = min(folds or len(families), len(families))
     rows, reliabilities = [], []
@@ -68,7 +72,12 @@ def leave_out(sets: Sequence[Labelled], examples: Sequence[Examples], folds: int
 
 
 def _print(name: str, figures: Sequence[float]) -> None:
-    print(f"{name:24}", *(f"{figure:{width}.3f}" for figure, width in zip(figures, (9, 8, 8, 18, 15, 13), strict=True)), sep="", flush=True)
+    print(
+        f"{name:24}",
+        *(f"{figure:{width}.3f}" for figure, width in zip(figures, (9, 8, 8, 18, 15, 13), strict=True)),
+        sep="",
+        flush=True,
+    )
 
 
 def _reliability(table: Examples, network: Network) -> Reliability:

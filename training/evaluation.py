@@ -29,10 +29,14 @@ class Trial:
 
     def __init__(self, table: Labelled, network: Network) -> None:
         self.table, self.rows = table, np.arange(table.fields.height)
-        self.engine = Deduplicator(table.stored(), DedupSettings(), hidden={SOURCE}, one_per_source=SOURCE in table.fields, network=network)
+        self.engine = Deduplicator(
+            table.stored(), DedupSettings(), hidden={SOURCE}, one_per_source=SOURCE in table.fields, network=network
+        )
         self.engine.update(self.rows)
         self.engine.resolve()
-        self._known = {} if table.pairs is None else {frozenset(pair[:2]): bool(pair[2]) for pair in table.pairs.tolist()}
+        self._known = (
+            {} if table.pairs is None else {frozenset(pair[:2]): bool(pair[2]) for pair in table.pairs.tolist()}
+        )
         self._answered = 0
 
     def figures(self) -> Figures:
@@ -44,7 +48,11 @@ class Trial:
         left, right, same = self.table.pairs.T
         merged = found.to_numpy()[left] == found.to_numpy()[right]
         right_merges = same[merged].sum()
-        return Figures(right_merges / max(1, merged.sum()), right_merges / same.sum(), 2 * right_merges / (merged.sum() + same.sum()))
+        return Figures(
+            right_merges / max(1, merged.sum()),
+            right_merges / same.sum(),
+            2 * right_merges / (merged.sum() + same.sum()),
+        )
 
     def truth(self, row: int, other: int) -> bool | None:
         entities: Ints | None = self.table.entities
@@ -55,7 +63,9 @@ class Trial:
         phase = Random(0).random()
         for total in ROUNDS:
             asked = self.engine.assignments(self.rows).with_row_index().filter(pl.col("candidate") >= 0)
-            for row, other in asked.sort("priority", descending=True, maintain_order=True).select("index", "candidate").rows():
+            for row, other in (
+                asked.sort("priority", descending=True, maintain_order=True).select("index", "candidate").rows()
+            ):
                 if self._answered < total and (same := self.truth(row, other)) is not None:
                     is_wrong = (phase + self._answered * mistakes) % 1 < mistakes
                     self.engine.decide(row, other, same != is_wrong)
@@ -83,7 +93,9 @@ def plot_calibration(tables: Sequence[Reliability], path: Path) -> None:
     def curve(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, fewest: int) -> tuple[np.ndarray, ...]:
         bins = np.digitize(scores, edges)
         kept = np.bincount(bins) >= fewest
-        return tuple(np.bincount(bins, weights * each)[kept] / np.bincount(bins, weights)[kept] for each in (scores, labels))
+        return tuple(
+            np.bincount(bins, weights * each)[kept] / np.bincount(bins, weights)[kept] for each in (scores, labels)
+        )
 
     figure, axes = pyplot.subplots(figsize=(5.2, 5), layout="constrained")
     for place, table in enumerate(tables):
@@ -91,6 +103,12 @@ def plot_calibration(tables: Sequence[Reliability], path: Path) -> None:
     axes.plot([0, 1], [0, 1], color="#555555", linestyle="--", linewidth=1, label="Perfect calibration")
     pooled = (np.concatenate(column) for column in zip(*tables, strict=True))
     axes.plot(*curve(*pooled, fewest=1), color="#1f5fae", marker="o", linewidth=2, label="All sets, weighted alike")
-    axes.set(xlabel="Score", ylabel="Share that are duplicates", title="Scores on sets left out of training", xlim=(0, 1), ylim=(0, 1))
+    axes.set(
+        xlabel="Score",
+        ylabel="Share that are duplicates",
+        title="Scores on sets left out of training",
+        xlim=(0, 1),
+        ylim=(0, 1),
+    )
     figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
     figure.savefig(path, dpi=120)

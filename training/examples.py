@@ -9,16 +9,16 @@ from tamis.arrays import Array, Floats, Ints, finished
 from tamis.dedup import DedupSettings
 from tamis.dedup.blocking.budget import LEANER, WIDE
 from tamis.dedup.blocking.search import search
-from tamis.dedup.compare.vector import as_matrix
+from tamis.dedup.compare.vector import FIGURES, as_matrix
 from tamis.dedup.indexed import IndexedRecords, Table
 from tamis.dedup.pairs import distinct, pair_codes, pairs_of
 from tamis.dedup.score.features import TableFacts, describe_context, describe_fields, describe_pairs, landscape_of
+from tamis.dedup.score.matcher import HOPELESS
 from tamis.dedup.score.network import Network
 from tamis.dedup.score.odds import NEVER
 from tamis.dedup.score.rivals import Neighbours, among_rivals
 from tamis.dedup.survey import survey
 from training.labelled import SOURCE, Labelled
-from tamis.dedup.score.matcher import HOPELESS
 
 _SECOND_HAND = 2
 """Each form is also paired with so many candidates of its best candidate, as it would be inside a group."""
@@ -45,6 +45,15 @@ class Examples(NamedTuple):
     def stake(self) -> float:
         """About how many pairs decide the table's F1: its duplicates, and a few more in case it has none."""
         return float(np.nansum(self.labels * self.counts) + 0.02 * self.facts.records + 2)
+
+    @property
+    def likeness(self) -> Array:
+        """A rough measure that needs no network."""
+        similarities, compared = (
+            self.vectors[..., FIGURES.index(name)].astype(np.float32) for name in ("similarity", "compared")
+        )
+        likeness: Array = self.wholes[:, 0] + similarities.sum(axis=0) / np.maximum(1, compared.sum(axis=0))
+        return likeness
 
     def odds(self, network: Network) -> Array:
         odds = network.pair_odds(self.vectors.astype(np.float32), network.biases(self.descriptions), self.wholes)

@@ -1,6 +1,8 @@
 """Fit the two networks of `tamis.dedup.score.network`, by the log loss, so that their scores are chances."""
 
+import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -20,44 +22,60 @@ from training.sampling import draw
 
 Layers = dict[str, jax.Array]
 Batch = tuple[jax.Array, ...]
+Odds = Callable[[Layers, Batch, float, jax.Array], jax.Array]
 
-_WIDTHS = (1, 2, 3, 4, 6, 8, 12)
-"""Pairs are batched by how many fields they compare. Those with more than the last are left out."""
-_BATCH = 512
-_LEAN_SHARE = 0.15
+_WIDTHS, _BATCHES = (2, 4, 7, 12), (128, 160, 160, 48)
+"""Pairs are batched by how many fields they compare, so many of each width. Wider pairs are left out."""
+_POOL = 1 << 18
+"""Every set of examples is drawn up or down to this size, so that the same compiled code serves every fit."""
+_LEAN_SHARE, _TURNS = 0.15, 6
+"""The second network sees a table in up to so many turns, and this share of them as after a lean search."""
+_NOISE = np.random.default_rng(0).normal(size=(4096, 64)).astype(np.float32)
+_IS_NOISY = (np.arange(FIELD_FEATURES) >= len(TRAINED) + 4) + 0.6 * np.isin(
+    np.arange(FIELD_FEATURES), [TRAINED.index(kind) for kind in ("text", "name", "organisation", "category", "tags")]
+)
+"""What is measured of a field gets noise, and so do the kinds that are easily taken for one another."""
 
 
 class Recipe(NamedTuple):
-    seeds: int = 1
-    pairs: int = 800_000
-    steps: int = 8000
+    members: int = 2
+    steps: int = 5000
     field_units: int = 32
     pair_units: int = 48
     context_units: int = 32
     rate: float = 4e-3
-    decay: float = 0.05
-    noise: float = 0.15
+    decay: float = 0.15
+    noise: float = 0.3
     """Added to what is said of a table and its fields, so that the networks cannot tell which table it is."""
+    shift: float = 1.0
+    """On a new table the first network's log odds are all too high or too low. The second learns on odds so shifted."""
+    invented: float = 0.3
+    """The share of the weight that the invented tables have."""
 
 
 def fit(tables: Sequence[Examples], recipe: Recipe, seed: int) -> Network:
     dice, tables = np.random.default_rng(seed), [table for table in tables if len(table.codes) and len(table.vectors)]
-    firsts = [_fit_first(tables, recipe, dice) for _ in range(recipe.seeds)]
     blank = dict.fromkeys(Network._fields, np.zeros((1, 1, 1), np.float32))
-    network = Network(**blank | _stacked(firsts))
+    network = Network(**blank | _stacked([_fit_first(tables, recipe, dice) for _ in range(recipe.members)]))
     odds = list(in_slices(lambda part: tables[part.start].odds(network), len(tables), 1))
     return network._replace(**_stacked([_fit_second(tables, odds, recipe, dice)]))
 
 
-def _stacked(seeds: Sequence[Layers]) -> dict[str, Array]:
-    return {name: np.stack([layers[name] for layers in seeds]).astype(np.float32) for name in seeds[0]}
+def _stacked(members: Sequence[Layers]) -> dict[str, Array]:
+    return {name: np.stack([layers[name] for layers in members]).astype(np.float32) for name in members[0]}
 
 
 def _dense(inputs: jax.Array, layer: jax.Array) -> jax.Array:
     return inputs @ layer[:-1] + layer[-1]
 
 
-def first_odds(layers: Layers, vectors: jax.Array, descriptions: jax.Array, wholes: jax.Array) -> jax.Array:
+def _noise(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
+    return jnp.asarray(_NOISE[:, : shape[-1]])[jax.random.randint(key, shape[:-1], 0, len(_NOISE))]
+
+
+def _first_odds(layers: Layers, batch: Batch, noise: float, key: jax.Array) -> jax.Array:
+    vectors, descriptions, wholes = (part.astype(jnp.float32) for part in batch)
+    descriptions += noise * _noise(key, descriptions.shape) * _IS_NOISY
     first = jax.nn.relu(_dense(vectors, layers["vector"]) + descriptions @ layers["described"][:-1])
     second = jax.nn.relu(_dense(first, layers["field"])) * vectors[..., :1]
     pooled = jnp.concatenate([second.sum(axis=1), second.max(axis=1), wholes], axis=1)
@@ -65,39 +83,29 @@ def first_odds(layers: Layers, vectors: jax.Array, descriptions: jax.Array, whol
     return _dense(hidden, layers["odds"])[:, 0]
 
 
+def _second_odds(layers: Layers, batch: Batch, noise: float, key: jax.Array) -> jax.Array:
+    contexts, alone = batch
+    noisy = contexts + noise / 2 * _noise(key, contexts.shape)
+    hidden = jax.nn.relu(_dense(jax.nn.relu(_dense(noisy, layers["context"])), layers["context_hidden"]))
+    return alone + _dense(hidden, layers["correction"])[:, 0]
+
+
 def _fit_first(tables: Sequence[Examples], recipe: Recipe, dice: np.random.Generator) -> Layers:
-    similarity = FIGURES.index("similarity")
-    likeness = [
-        table.wholes[:, 0]
-        + table.vectors[..., similarity].sum(axis=0) / np.maximum(1, table.vectors[..., 0].sum(axis=0))
-        for table in tables
-    ]
     buckets: list[list[tuple[Array, ...]]] = [[] for _ in _WIDTHS]
-    start = 0
-    for table, (chosen, weights) in zip(tables, draw(tables, likeness, recipe.pairs, dice), strict=True):
+    drawn = draw(tables, [table.likeness for table in tables], 3 * _POOL, recipe.invented, dice)
+    for table, (chosen, weights) in zip(tables, drawn, strict=True):
         vectors = table.vectors[:, chosen].swapaxes(0, 1)
-        described = (
-            start + np.arange(vectors.shape[1]) * (len(LEVELS) + 1) + np.searchsorted(LEVELS, vectors[..., similarity])
+        levels = np.searchsorted(LEVELS, vectors[..., FIGURES.index("similarity")])
+        descriptions = table.descriptions.astype(np.float16)[np.arange(vectors.shape[1]), levels]
+        order, widths = (
+            np.argsort(vectors[..., 0] == 0, axis=1, kind="stable"),
+            np.count_nonzero(vectors[..., 0], axis=1),
         )
-        start += vectors.shape[1] * (len(LEVELS) + 1)
-        order, widths = np.argsort(-vectors[..., 0], axis=1, kind="stable"), np.count_nonzero(vectors[..., 0], axis=1)
         for bucket, narrower, width in zip(buckets, (0, *_WIDTHS), _WIDTHS, strict=False):
             if len(some := np.flatnonzero((narrower < widths) & (widths <= width))):
-                places, room = (some[:, None], order[some, :width]), (0, max(0, width - vectors.shape[1]))
-                padded = np.pad(vectors[places], [(0, 0), room, (0, 0)]), np.pad(described[places], [(0, 0), room])
-                bucket.append((*padded, table.wholes[chosen[some]], table.labels[chosen[some]], weights[some]))
-    descriptions = jnp.concatenate(
-        [np.concatenate([table.descriptions.reshape(-1, FIELD_FEATURES) for table in tables])]
-    )
-    is_measured = np.arange(FIELD_FEATURES) >= len(TRAINED) + 4
-
-    def odds(layers: Layers, batch: Batch, key: jax.Array) -> jax.Array:
-        vectors, described, wholes = batch
-        noise = jax.random.uniform(key, (*described.shape, FIELD_FEATURES), minval=-1.7, maxval=1.7)
-        return first_odds(
-            layers, vectors.astype(jnp.float32), descriptions[described] + recipe.noise * noise * is_measured, wholes
-        )
-
+                room = [(0, 0), (0, max(0, width - vectors.shape[1])), (0, 0)]
+                compared = (np.pad(part[some[:, None], order[some, :width]], room) for part in (vectors, descriptions))
+                bucket.append((*compared, table.wholes[chosen[some]], table.labels[chosen[some]], weights[some]))
     units, wide = recipe.field_units, recipe.pair_units
     shapes = {"described": (FIELD_FEATURES, units), "vector": (len(FIGURES), units), "field": (units, units)}
     shapes |= {
@@ -105,74 +113,86 @@ def _fit_first(tables: Sequence[Examples], recipe: Recipe, dice: np.random.Gener
         "pair": (wide, wide // 2),
         "odds": (wide // 2, 1),
     }
-    return _descend(odds, shapes, [bucket for bucket in buckets if bucket], recipe, dice)
+    return _fitted(_first_odds, shapes, dict(zip(enumerate(_BATCHES), buckets, strict=True)), recipe, dice)
 
 
 def _fit_second(
     tables: Sequence[Examples], first: Sequence[Array], recipe: Recipe, dice: np.random.Generator
 ) -> Layers:
-    hopeful = [np.where(odds > HOPELESS, odds, np.nan) for odds in first]
-    parts = [
-        (
-            table.contexts(odds, chosen, dice.random() < _LEAN_SHARE and not table.is_original),
-            odds[chosen],
-            table.labels[chosen],
-            weights,
-        )
-        for table, odds, (chosen, weights) in zip(tables, first, draw(tables, hopeful, recipe.pairs, dice), strict=True)
-    ]
-
-    def odds(layers: Layers, batch: Batch, key: jax.Array) -> jax.Array:
-        contexts, alone = batch
-        noisy = contexts + recipe.noise / 3 * jax.random.uniform(key, contexts.shape, minval=-1.7, maxval=1.7)
-        hidden = jax.nn.relu(_dense(jax.nn.relu(_dense(noisy, layers["context"])), layers["context_hidden"]))
-        return alone + _dense(hidden, layers["correction"])[:, 0]
-
+    hopeful = [np.where(odds > HOPELESS - recipe.shift, odds, np.nan) for odds in first]
+    drawn, parts = draw(tables, hopeful, _POOL, recipe.invented, dice), []
+    for table, odds, (chosen, weights) in zip(tables, first, drawn, strict=True):
+        turns = min(_TURNS, math.ceil(len(chosen) / 100))
+        for turn in range(turns):
+            shifted = odds + np.float32(
+                dice.normal(0, recipe.shift * table.facts.records / (table.facts.records + 100))
+            )
+            some = chosen[turn::turns]
+            contexts = table.contexts(shifted, some, is_lean=dice.random() < _LEAN_SHARE)
+            parts.append((contexts, shifted[some], table.labels[some], weights[turn::turns]))
     units = recipe.context_units
     shapes = {
         "context": (parts[0][0].shape[1], units),
         "context_hidden": (units, units // 2),
         "correction": (units // 2, 1),
     }
-    return _descend(odds, shapes, [parts], recipe, dice)
+    return _fitted(_second_odds, shapes, {(0, sum(_BATCHES)): parts}, recipe, dice)
 
 
-def _descend(
-    odds: Callable[[Layers, Batch, jax.Array], jax.Array],
+def _fitted(
+    odds: Odds,
     shapes: dict[str, tuple[int, int]],
-    buckets: Sequence[Sequence[tuple[Array, ...]]],
+    buckets: dict[tuple[int, int], list[tuple[Array, ...]]],
     recipe: Recipe,
     dice: np.random.Generator,
 ) -> Layers:
     """Each bucket holds parts of the same columns, of which the last two are the labels and the weights."""
-    data = [[jnp.asarray(np.concatenate(column)) for column in zip(*bucket, strict=True)] for bucket in buckets]
-    total = sum(len(columns[0]) for columns in data)
-    schedule = optax.warmup_cosine_decay_schedule(0, recipe.rate, recipe.steps // 20, recipe.steps)
-    optimiser = optax.chain(optax.clip_by_global_norm(2.0), optax.adamw(schedule, weight_decay=recipe.decay))
+    counts = {key: sum(len(part[0]) for part in parts) for key, parts in buckets.items() if parts}
+    data = []
+    for key, count in counts.items():
+        chosen = np.resize(dice.permutation(count), _POOL)
+        *columns, weights = (np.concatenate(column)[chosen] for column in zip(*buckets[key], strict=True))
+        data.append((*columns, weights * count / sum(counts.values())))
+    layers = {
+        name: np.vstack([dice.normal(0, inputs**-0.5, (inputs, units)), np.zeros(units)])
+        for name, (inputs, units) in shapes.items()
+    }
+    keys = jax.random.split(jax.random.key(int(dice.integers(2**31))), recipe.steps)
+    fitted: Layers = _descend(
+        odds, tuple(size for _, size in counts), layers, data, keys, recipe.rate, recipe.decay, recipe.noise
+    )
+    return fitted
 
-    def loss(layers: Layers, data: Any, key: jax.Array) -> jax.Array:
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _descend(
+    odds: Odds,
+    sizes: tuple[int, ...],
+    layers: Layers,
+    data: Any,
+    keys: jax.Array,
+    rate: float,
+    decay: float,
+    noise: float,
+) -> Any:
+    schedule = optax.warmup_cosine_decay_schedule(0, 1, len(keys) // 20, len(keys))
+    optimiser = optax.chain(
+        optax.clip_by_global_norm(2.0), optax.adamw(lambda step: rate * schedule(step), weight_decay=decay)
+    )
+
+    def loss(layers: Layers, key: jax.Array) -> jax.Array:
         losses = []
-        for columns, own in zip(data, jax.random.split(key, len(data)), strict=True):
-            share = len(columns[0]) / total
-            chosen = jax.random.randint(own, (max(1, round(_BATCH * share)),), 0, len(columns[0]))
-            *batch, labels, weights = (column[chosen] for column in columns)
+        for size, columns, own in zip(sizes, data, jax.random.split(key, len(data)), strict=True):
+            start = jax.random.randint(own, (), 0, _POOL - size)
+            *batch, labels, weights = (jax.lax.dynamic_slice_in_dim(column, start, size) for column in columns)
             losses.append(
-                share * jnp.mean(weights * optax.sigmoid_binary_cross_entropy(odds(layers, tuple(batch), own), labels))
+                jnp.mean(weights * optax.sigmoid_binary_cross_entropy(odds(layers, tuple(batch), noise, own), labels))
             )
         return jnp.stack(losses).sum()
 
-    @jax.jit
-    def descend(layers: Layers, data: Any, keys: jax.Array) -> Layers:
-        def step(carried: Any, key: jax.Array) -> tuple[Any, None]:
-            layers, state = carried
-            updates, state = optimiser.update(jax.grad(loss)(layers, data, key), state, layers)
-            return (optax.apply_updates(layers, updates), state), None
+    def step(carried: Any, key: jax.Array) -> tuple[Any, None]:
+        layers, state = carried
+        updates, state = optimiser.update(jax.grad(loss)(layers, key), state, layers)
+        return (optax.apply_updates(layers, updates), state), None
 
-        fitted: Layers = jax.lax.scan(step, (layers, optimiser.init(layers)), keys)[0][0]
-        return fitted
-
-    layers = {
-        name: jnp.asarray(np.vstack([dice.normal(0, inputs**-0.5, (inputs, units)), np.zeros(units)]))
-        for name, (inputs, units) in shapes.items()
-    }
-    return descend(layers, data, jax.random.split(jax.random.key(int(dice.integers(2**31))), recipe.steps))  # type: ignore[no-any-return]
+    return jax.lax.scan(step, (layers, optimiser.init(layers)), keys)[0][0]

@@ -15,14 +15,24 @@ from training.invented.words import Words
 from training.labelled import SOURCE, Labelled
 
 _SIZES = (30, 80, 250, 600, 1000, 1500, 2000, 2500)
+_FEWEST_REWORDED, _WITHOUT_DUPLICATES = 100, 3
 
 
 def variants(table: Labelled, count: int, seed: int) -> Iterator[Labelled]:
+    for number in range(_WITHOUT_DUPLICATES if table.entities is not None else 0):
+        dice = Random(f"{seed} {table.name} cut {number}")
+        shuffled = table.take(np.random.default_rng(dice.getrandbits(32)).permutation(table.fields.height))
+        cut = _with_fewer_duplicates(shuffled, 0, dice)
+        yield replace(
+            cut.take(np.arange(min(cut.fields.height, _SIZES[-1]))),
+            name=f"{table.name} cut {number}",
+            is_original=False,
+        )
     for number in range(count):
         dice = Random(f"{seed} {table.name} {number}")
         variant = _part_of(table, dice.choice(_SIZES), dice)
         if table.entities is not None and number % 3 == 0:
-            variant = _with_fewer_duplicates(variant, dice.choice([0, 0, 0.03, 0.15, 0.4]), dice)
+            variant = _with_fewer_duplicates(variant, dice.choice([0, 0.03, 0.15, 0.4]), dice)
         fields = variant.fields
         if SOURCE in fields and dice.random() < 0.4:
             fields = fields.drop(SOURCE)
@@ -34,12 +44,34 @@ def variants(table: Labelled, count: int, seed: int) -> Iterator[Labelled]:
 
 
 def disguised(fields: pl.DataFrame, dice: Random) -> pl.DataFrame:
-    """Perhaps with the columns of an event, and perhaps under headers that say nothing."""
+    """Perhaps loosely worded, perhaps with the columns of an event, and perhaps under headers that say nothing."""
+    if fields.height >= _FEWEST_REWORDED and dice.random() < 0.3:
+        share = dice.uniform(0.1, 0.45)
+        fields = pl.DataFrame(
+            [column if column.name == SOURCE else _reworded(column, share, dice) for column in fields]
+        )
     if dice.random() < 0.2:
         fields = fields.hstack(_events(fields.height, dice).select(pl.exclude(fields.columns)))
     if dice.random() < 0.25:
         fields = fields.rename({name: f"c{place}" for place, name in enumerate(fields.columns) if name != SOURCE})
     return fields
+
+
+def _reworded(column: pl.Series, share: float, dice: Random) -> pl.Series:
+    """Long values lose this share of their words and gain others of the column, and amounts move."""
+    values = [(value or "").split() for value in column]
+    words = [word for value in values for word in value]
+    if len(words) >= 3.5 * sum(map(bool, values)) > 0:
+        values = [
+            [word for word in value if dice.random() > share]
+            + dice.choices(words, k=int(dice.random() * 2 * share * len(value)))
+            for value in values
+        ]
+        return pl.Series(column.name, list(map(" ".join, values)))
+    if column.str.contains(r"^\d+\.\d\d$").sum() > len(words) / 2:
+        amounts = column.cast(pl.Float64, strict=False) * pl.Series([dice.lognormvariate(0, share) for _ in values])
+        return amounts.round(2).cast(pl.String)
+    return column
 
 
 def _part_of(table: Labelled, size: int, dice: Random) -> Labelled:

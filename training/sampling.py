@@ -9,22 +9,25 @@ from tamis.arrays import Array, Floats, Ints
 from training.examples import Examples
 from training.invented.tables import INVENTED
 
-_SHARE_INVENTED, _SHARE_ORIGINAL = 0.3, 0.5
+_SHARE_ORIGINAL = 0.4
 _HARD_FOR_EACH_DUPLICATE, _LEAST_KEPT = 2.0, 0.03
 
 
-def table_weights(tables: Sequence[Examples]) -> Floats:
+def table_weights(tables: Sequence[Examples], invented: float) -> Floats:
     """What each pair of each table counts for. An error costs a table's F1 less the more duplicates it has."""
     families = {table.family for table in tables} - {INVENTED}
     stakes = np.array([table.stake for table in tables])
     # Among the tables of one group, a large one counts for more than a small one, but not in proportion.
-    sizes, groups = np.minimum(stakes, 200) ** 0.5, [(table.family, table.is_original) for table in tables]
+    sizes, groups = (
+        np.sqrt([min(table.facts.records, 400) for table in tables]),
+        [(table.family, table.is_original) for table in tables],
+    )
     totals: Counter[tuple[str, bool]] = Counter()
     for group, size in zip(groups, sizes, strict=True):
         totals[group] += size
-    real = (1 - _SHARE_INVENTED) / max(1, len(families))
+    real = (1 - invented) / max(1, len(families))
     shares = [
-        _SHARE_INVENTED if family == INVENTED else real * (_SHARE_ORIGINAL if is_original else 1 - _SHARE_ORIGINAL)
+        invented if family == INVENTED else real * (_SHARE_ORIGINAL if is_original else 1 - _SHARE_ORIGINAL)
         for family, is_original in groups
     ]
     weights: Floats = shares * sizes / [totals[group] for group in groups] / stakes
@@ -32,13 +35,13 @@ def table_weights(tables: Sequence[Examples]) -> Floats:
 
 
 def draw(
-    tables: Sequence[Examples], likeness: Sequence[Array], count: int, dice: np.random.Generator
+    tables: Sequence[Examples], likeness: Sequence[Array], count: int, invented: float, dice: np.random.Generator
 ) -> list[tuple[Ints, Floats]]:
     """About so many pairs in all: for each table its chosen pairs, and weights that make up for those left out.
 
     Of the pairs that are no duplicates, the most alike are the likeliest to be drawn. NaN leaves a pair out.
     """
-    weights = [weight * table.counts for table, weight in zip(tables, table_weights(tables), strict=True)]
+    weights = [weight * table.counts for table, weight in zip(tables, table_weights(tables, invented), strict=True)]
     wanted = [weight * _hardness(table, alike) for table, weight, alike in zip(tables, weights, likeness, strict=True)]
     scale = count / sum(each.sum() for each in wanted)
     drawn = []

@@ -16,7 +16,7 @@ from tamis.dedup.membership import Membership
 from tamis.dedup.pairs import distinct, pair_codes
 from tamis.dedup.settings import DedupSettings
 from tamis.dedup.tokens.corpus import Corpus
-from tamis.dedup.tokens.tokenising import GRAM_BITS, tokenise
+from tamis.dedup.tokens.tokenising import tokenise
 from tamis.store import RecordStore
 
 SLICE = 4096
@@ -112,10 +112,7 @@ class IndexedRecords:
     def compare(self, left: Ints, right: Ints) -> Comparison:
         """The comparison vectors of up to a `SLICE` of pairs of forms."""
         forms, places = np.unique(np.concatenate([left, right]), return_inverse=True)
-        marks = np.zeros(1 << GRAM_BITS, np.uint8)
-        pairs = Pairs(
-            self.index.tokens(forms), places[: len(left)], places[len(left) :], self.index.gram_weights, marks
-        )
+        pairs = Pairs.of(self.index.tokens(forms), places[: len(left)], places[len(left) :], self.index.gram_weights)
         found = Comparison(np.zeros((len(self.fields), len(left)), VECTOR), np.zeros(len(left), WHOLE))
         for place, field in enumerate(self.fields):
             field.comparator.compare_all(pairs, place, int(self.layout.cells[place]["extra"]), found.fields[place])

@@ -15,7 +15,7 @@ from tamis.dedup.score.features import landscape_of
 from tamis.dedup.score.matcher import Matcher
 from tamis.dedup.score.network import Network
 from tamis.dedup.score.odds import chance
-from tamis.dedup.score.vetoes import learn_vetoes
+from tamis.dedup.score.vetoes import SURE, learn_vetoes
 from tamis.dedup.survey import FORMS_IN_A_STEP, Survey
 
 _MOST_ANSWERS, _MOST_LIKELY = 5000, 8000
@@ -60,7 +60,8 @@ def learn(found: Survey, network: Network, answered: Ints, answers: Bools) -> St
     yield
     scores, share = chance(odds), len(forms) / max(1, found.facts.records)
     likely = spread(np.flatnonzero(scores >= MERGE_AT), _MOST_LIKELY)
-    vetoes = learn_vetoes(model.fields, records.compare_many(left[likely], right[likely]).fields, said.fields, answers)
+    sure = likely[scores[likely] >= SURE]
+    vetoes = learn_vetoes(model.fields, records.compare_many(left[sure], right[sure]).fields, said.fields, answers)
     yield
     # A pair is in the sample if either of its records is.
     pair_share, fingerprints = 1 - (1 - share) ** 2, records.corpus.forms["fingerprint"]

@@ -39,7 +39,7 @@ _WORDS = {
     "longitude": "lon lng long longitude longitud longitudine langengrad долгота 経度",
     "incidental": """created modified updated changed timestamp ts time ordered order invoice transaction amount total
         spent balance note notes comment comments remark remarks memo status stage owner clerk agent user channel
-        source row rownum seq batch uuid guid sku price cost betrag bemerkung bestellung importe pedido montant commande
+        source row rownum seq batch uuid guid sku betrag bemerkung bestellung importe pedido montant commande
         сумма заказ статус комментарий""",
 }
 _HINTS: dict[str, set[str]] = {}

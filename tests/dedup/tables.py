@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.accuracy import pair_scores
+from tamis import generate
 from tamis.dedup import Deduplicator, DedupSettings
 from tamis.store import Records, RecordStore
 
@@ -57,3 +58,28 @@ def questions(engine, rows):
 def precision_and_recall(truth, found):
     scores = pair_scores(pl.Series(truth), pl.Series(found))
     return scores["precision"], scores["recall"]
+
+
+def fields_of(engine):
+    return {field.name: field for field in engine.model.fields}
+
+
+def unused(engine):
+    return {field.name: field.why for field in engine.model.schema.unused}
+
+
+def compared(kind, left, right, *others):
+    """The comparison vector of two values of one kind, in a column with some others."""
+    engine = resolved(pl.DataFrame({"value": [left, right, *others]}), fields={"value": {"kind": kind}})
+    records = engine._matcher().records
+    return records.compare(*records.forms_of(np.arange(2))[:, None]).fields[0, 0]
+
+
+def customers(rows=3000, **options):
+    """Invented records, and each one's true entity."""
+    table = generate.records(rows, seed=2, **options)
+    return table.drop("id", "entity"), table["entity"].to_list()
+
+
+def f1(truth, engine):
+    return pair_scores(pl.Series(truth), pl.Series(entities(engine, range(len(truth)))))["F1"]

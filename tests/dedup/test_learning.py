@@ -9,6 +9,7 @@ import pytest
 
 from tamis import generate
 from tamis.dedup import DedupModel
+from tamis.dedup.score.network import shipped
 from tests.dedup.tables import Engine, entities, precision_and_recall, resolved
 
 ROWS = range(3000)
@@ -54,7 +55,7 @@ def test_where_duplicates_are_rare_a_parent_and_child_of_one_name_stay_apart():
 def test_kinds_come_from_the_values_and_not_the_names(customers):
     fields = customers[0].select(a="email", b="phone", c="birth_date", d="street", e="postcode", f="last_name")
     kinds = [field.kind for field in resolved(fields).model.fields]
-    assert kinds == ["email", "phone", "date", "address", "code", "person"]
+    assert kinds == ["email", "phone", "date", "address", "code", "name"]
 
 
 def test_the_order_of_the_columns_changes_nothing(customers):
@@ -69,23 +70,6 @@ def test_a_placeholder_is_recognised_by_its_frequency(customers):
     assert {field.name: field.placeholders for field in resolved(fields).model.fields}["phone"] == ("312 555 0147",)
 
 
-def test_columns_that_always_differ_are_set_aside(customers):
-    fields, truth = customers
-    rng, words = random.Random(0), fields["last_name"].drop_nulls().to_list()
-    noisy = fields.with_columns(
-        number=pl.Series([f"C{100_000 + row}" for row in ROWS]),
-        created=pl.Series(
-            [f"20{rng.randint(10, 25)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}T09:15:00Z" for _ in ROWS]
-        ),
-        spent=pl.Series([f"{rng.uniform(0, 900):.2f}" for _ in ROWS]),
-        notes=pl.Series([" ".join(rng.choices(words, k=12)) for _ in ROWS]),
-    )
-    engine = resolved(noisy)
-    assert {field.name for field in engine.model.fields if not field.weight} == {"number", "created", "spent", "notes"}
-    assert len(engine.model.warnings) == 4
-    assert min(precision_and_recall(truth, entities(engine, ROWS))) >= 0.95
-
-
 def test_sizes_stay_apart_however_many_products_have_them(customers):
     rng, words = random.Random(0), sorted(set(customers[0]["last_name"].drop_nulls()))
     products = [(rng.choice(words), f"{word} Jacket", f"{rng.randint(20, 200)}.99") for word in words[:200]]
@@ -96,22 +80,6 @@ def test_sizes_stay_apart_however_many_products_have_them(customers):
     ]
     engine = resolved(pl.DataFrame(rows, schema=["style", "brand", "title", "price"], orient="row"))
     assert len(set(entities(engine, range(len(rows))))) == len(rows)
-
-
-@pytest.mark.parametrize("same", [True, False])
-def test_answers_move_the_weights_and_both_thresholds(customers, same):
-    engine = resolved(customers[0].select("first_name", "last_name", "city"))
-    before, assignments = engine.model, engine.assignments(np.array(ROWS)).with_row_index()
-    for row, candidate in (
-        assignments.filter(pl.col("candidate") >= 0, pl.col("candidate_score") < 0.5)
-        .select("index", "candidate")
-        .head(30)
-        .rows()
-    ):
-        engine.decide(row, candidate, same)
-    after = engine.learn()
-    assert after.weights.taught.any()
-    assert (after.merge_at < before.merge_at) == (after.review_at < before.review_at) == same
 
 
 def test_a_stricter_calibration_has_a_higher_threshold_and_keeps_its_promise(customers):
@@ -132,7 +100,7 @@ def test_a_saved_model_gives_the_same_standings(customers):
     fields, _ = customers
     first = resolved(fields)
     second = Engine()
-    second.model = DedupModel.from_json(json.loads(json.dumps(first.model.to_json())))
+    second.model = DedupModel.from_json(json.loads(json.dumps(first.model.to_json())), shipped())
     rows = second.add(fields)
     second.resolve()
     assert second.assignments(rows).equals(first.assignments(rows))

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from tamis import generate
-from tests.dedup.tables import entities, letters, questions, resolved, table
+from tests.dedup.tables import entities, fields_of, letters, questions, resolved, table
 
 CUSTOMER = "first_name | last_name | email | phone | street | city | postcode | birth_date\n"
 CUSTOMERS = {
@@ -182,7 +182,7 @@ def test_the_sizes_of_a_catalogue_stay_apart_without_a_question_each():
     assert found[-1] == found[0]
     assert len(set(found)) == len(rows)
     assert len(questions(engine, range(len(rows)))) < len(rows) / 20
-    assert [warning for warning in engine.model.warnings if "'size'" in warning]
+    assert fields_of(engine)["size"].role == "identity"
 
 
 def test_rules_merge_and_part_whatever_the_score():
@@ -261,8 +261,9 @@ def test_one_source_never_holds_a_thing_twice():
     assert letters(entities(resolved(fields, sources=["shop", "shop", "depot"]), range(3))) == "aba"
 
 
-def test_very_many_identical_records_are_one_entity_and_the_cap_is_reported():
+def test_very_many_identical_records_are_one_entity_and_are_indexed_once():
     engine = resolved(table("name|city\nOdile Varnum|Ely"))
     engine.add(table("name|city\nOdile Varnum|Ely").sample(4000, with_replacement=True))
-    assert engine.resolve().cut_short > 0
+    assert engine.resolve().cut_short == 0
+    assert engine.model.facts.records == 1
     assert set(entities(engine, range(4001))) == {0}

@@ -269,7 +269,7 @@ def test_a_configuration_that_does_not_fit_the_state_is_refused_with_the_way_for
     journal = feed(Driver(DEDUP), {"1": INES}).shards[0].journal
     with pytest.raises(TamisError, match=r'partition_by was not set and is now "land".*tamis reset'):
         Shard(Config(partition_by="land"), 0).restore(journal.items())
-    newer = journal | {"ledger/head": journal["ledger/head"].replace(b'"format":1', b'"format":2')}
+    newer = journal | {"ledger/head": journal["ledger/head"].replace(b'"format":2', b'"format":3')}
     with pytest.raises(TamisError, match="format 2"):
         Shard(DEDUP, 0).restore(newer.items())
 

@@ -11,6 +11,9 @@ Thing = dict[str, str]
 class Domain(ABC):
     """One table's things. `dirt`, from 0 to 1, is how much the records of one thing differ."""
 
+    has_large_groups = False
+    may_be_all_relatives = False
+
     def __init__(self, dice: Random, dirt: float) -> None:
         self.dice, self.dirt, self.words = dice, dirt, Words(dice)
 

@@ -27,6 +27,8 @@ _PUFFS = ["New", "Genuine", "with Free Delivery", "Boxed", "Original"]
 
 
 class Products(Domain):
+    may_be_all_relatives = True
+
     def __init__(self, dice: Random, dirt: float) -> None:
         super().__init__(dice, dirt)
         self._columns = [
@@ -79,7 +81,10 @@ class Products(Domain):
         if self.happens(0.8):
             thing["price"] = f"{float(thing['price']) * dice.uniform(0.85, 1.15):.2f}"
         if self.happens(0.4):
-            thing["puff"] = dice.choice(_PUFFS)
+            thing["puff"] = " ".join(
+                dice.choice([*_PUFFS, self.words.of("puff", 150)])
+                for _ in range(dice.randint(1, 1 + int(6 * self.dirt)))
+            )
         if self.happens(0.3):
             thing["good"] = thing["good"].split()[-1]
         return thing | ({"order": "turned"} if self.happens(0.6) else {})
@@ -93,10 +98,20 @@ class Products(Domain):
 
 
 class Works(Domain):
+    may_be_all_relatives = True
+
     def columns(self) -> list[str]:
         return [
             "title",
-            *self.dice.choice([["artist", "album"], ["artist"], ["author"], ["author", "journal"]]),
+            *self.dice.choice(
+                [
+                    ["artist", "album"],
+                    ["artist"],
+                    ["author"],
+                    ["author", "journal"],
+                    ["artist", "album", *self.some(genre=0.7, imprint=0.7, released=0.7, length=0.7)],
+                ]
+            ),
             *self.some(year=0.8, doi=0.3),
         ]
 
@@ -109,11 +124,14 @@ class Works(Domain):
             "author": author,
             "journal": f"{words.of('journal', 30)} Review",
         }
-        return thing | {"year": str(self.dice.randint(1975, 2024))} | self._own()
+        year = str(self.dice.randint(1975, 2024))
+        thing |= {"genre": words.of("genre", 10), "imprint": f"{words.phrase(2, 4)} Records", "year": year}
+        return thing | {"released": f"{year}-{self.dice.randint(1, 12):02}-{self.dice.randint(1, 28):02}"} | self._own()
 
     def _own(self) -> Thing:
         return {
             "title": self.words.phrase(1, 3) if self.dice.random() < 0.5 else self.words.phrase(4, 9),
+            "length": f"{self.dice.randint(2, 6)}:{self.dice.randint(0, 59):02}",
             "doi": f"10.5555/{self.words.digits(7)}",
         }
 

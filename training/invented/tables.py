@@ -1,20 +1,31 @@
 """Invented tables that hold what real labelled sets seldom do: households, namesakes, product lines, and three rows."""
 
 import math
+from collections import Counter
 from random import Random
 
 import numpy as np
 import polars as pl
 
+from tamis.arrays import Ints
+from training.invented.careers import Careers, Institutions
 from training.invented.domain import Domain, Thing
 from training.invented.firms import Addresses, Firms
 from training.invented.goods import Products, Works
 from training.invented.people import People
-from training.labelled import Labelled
+from training.labelled import SOURCE, Labelled
 from training.reshaping import disguised
 
 INVENTED = "invented"
-_DOMAINS: dict[type[Domain], int] = {People: 10, Firms: 5, Products: 3, Works: 2, Addresses: 1}
+_DOMAINS: dict[type[Domain], int] = {
+    People: 10,
+    Firms: 5,
+    Products: 4,
+    Works: 3,
+    Addresses: 1,
+    Careers: 1,
+    Institutions: 1,
+}
 _TINY, _SHARE_TINY = 40, 0.8
 
 
@@ -22,10 +33,11 @@ def invent(number: int, seed: int) -> Labelled:
     dice = Random(f"{seed} {number}")
     [sort] = dice.choices(list(_DOMAINS), list(_DOMAINS.values()))
     domain = sort(dice, dice.random() ** 1.5)
-    fewest, most = (2, _TINY) if dice.random() < _SHARE_TINY else (_TINY, 2500)
+    fewest, most = (2, _TINY) if dice.random() < _SHARE_TINY and not domain.has_large_groups else (_TINY, 1500)
     size = round(math.exp(dice.uniform(math.log(fewest), math.log(most))))
     duplicates = dice.choice([0.15, 0.3, 0.5] if size < _TINY else [0, 0.01, 0.03, 0.1, 0.1, 0.2, 0.3, 0.6])
-    relatives = dice.choice([0, 0.1, 0.2, 0.35])
+    duplicates = dice.uniform(0.3, 0.9) if domain.has_large_groups else duplicates
+    relatives = dice.choice([0, 0.1, 0.2, 0.35, *[0.7] * domain.may_be_all_relatives])
 
     things: list[Thing] = []
     records: list[tuple[int, Thing]] = []
@@ -48,13 +60,25 @@ def invent(number: int, seed: int) -> Labelled:
     rows = [_entered(domain, thing, blanks, is_first=thing is things[entity]) for entity, thing in records]
     fields = pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row")
     entities = np.array([entity for entity, _ in records])
+    if not domain.has_large_groups and dice.random() < (0.1 if size < _TINY else 0.25):
+        fields = fields.with_columns(_sources(entities, dice).alias(SOURCE))
     return Labelled(f"{sort.__name__.lower()} {number}", INVENTED, disguised(fields, dice), entities)
+
+
+def _sources(entities: Ints, dice: Random) -> pl.Series:
+    """Two sources, and more only for the things that have more records."""
+    first, seen = [dice.randrange(2) for _ in entities], Counter[int]()
+    names = []
+    for entity in entities.tolist():
+        names.append(str(seen[entity] ^ first[entity]))
+        seen[entity] += 1
+    return pl.Series(names)
 
 
 def _entered(domain: Domain, thing: Thing, blanks: dict[str, float], is_first: bool) -> list[str]:
     written, row = domain.written(thing), []
     for name, share in blanks.items():
-        is_measured = name in ("lat", "lon", "price", "year", "gtin", "doi") or (
+        is_measured = name in ("lat", "lon", "price", "year", "gtin", "doi", "length", "released") or (
             len(blanks) == 1 and name in ("email", "phone")
         )
         value = (

@@ -15,7 +15,7 @@ from tamis.dedup.tokens.corpus import Corpus
 from tamis.dedup.tokens.hashing import mix
 from tamis.dedup.tokens.layout import Layout
 from tamis.dedup.tokens.tokenising import GRAM_BITS, Tokens, tokenise
-from tamis.kernels import inner, kernel
+from tamis.kernels import inner, lean_kernel
 
 FORM_BITS = (1 << 32) - 1
 _UNSPLIT = 1 << 15
@@ -98,7 +98,9 @@ class Index:
     def tokens(self, forms: Ints) -> Tokens:
         """The forms tokenised, with the rarity of each value and word."""
         tokens = tokenise(self.corpus.text, forms, self.layout)
-        _weigh(tokens, self.counts, self.live + _UNSEEN)
+        _weigh(
+            tokens.cells.ravel(), tokens.words[: tokens.cells["last"].max(initial=0)], self.counts, self.live + _UNSEEN
+        )
         return tokens
 
     def _file(self, forms: Ints) -> _Filing:
@@ -139,7 +141,7 @@ def posting(key: int, form: int) -> int:
     return (mix(key, 0) & ~FORM_BITS) | form
 
 
-@kernel
+@lean_kernel
 def _list_postings(
     tokens: Tokens, forms: Ints, facts: Array, layout: Layout, plan: Plan, keys: Keys, postings: Ints, terms: Ints
 ) -> tuple[int, int]:
@@ -158,17 +160,16 @@ def _list_postings(
     return filed, counted
 
 
-@kernel
+@lean_kernel
 def _tally(counts: Array, hashes: Array, step: int) -> None:
     for number in hashes:
         counts[number & (len(counts) - 1)] += step
 
 
-@kernel
-def _weigh(tokens: Tokens, counts: Array, forms: int) -> None:
+@lean_kernel
+def _weigh(cells: Array, words: Array, counts: Array, forms: int) -> None:
     """Rarity is surprise, as a share of that of a term which two forms hold."""
-    mask, cells = len(counts) - 1, tokens.cells.ravel()
-    words = tokens.words[: cells[-1].last if len(cells) else 0]
+    mask = len(counts) - 1
     for word in words:  # In loops of their own, the reads from the large table overlap.
         word.rarity = counts[word.hash & mask]
     for cell in cells:

@@ -16,7 +16,7 @@ from tamis.dedup.blocking.keys import MOST_KEYS, Keys, Plan, list_keys, room_for
 from tamis.dedup.tokens.layout import Layout
 from tamis.dedup.tokens.packing import Text
 from tamis.dedup.tokens.tokenising import Tokens, tokenise
-from tamis.kernels import inner, kernel
+from tamis.kernels import inner, lean_kernel
 
 _FORMS_AT_ONCE = 1024
 _FILTER_BITS = 14
@@ -53,6 +53,9 @@ class _Met(NamedTuple):
     """Each form plus one, or 0."""
     weights: Array
     used: Array
+    order: Array
+    """Room to sort the keys in, and for the weights of the best forms."""
+    best: Array
 
 
 def search(index: Index, forms: Ints, budget: Budget) -> tuple[Array, int]:
@@ -62,7 +65,13 @@ def search(index: Index, forms: Ints, budget: Budget) -> tuple[Array, int]:
     found = np.full((len(forms), budget.candidates), -1, np.int32)
 
     def search_slice(part: slice) -> int:
-        met = _Met(np.zeros(slots, np.int32), np.zeros(slots, np.float32), np.empty(slots, np.int32))
+        met = _Met(
+            np.zeros(slots, np.int32),
+            np.zeros(slots, np.float32),
+            np.empty(slots, np.int32),
+            np.empty(MOST_KEYS, np.int64),
+            np.empty(budget.candidates),
+        )
         tokens = tokenise(text, forms[part], index.layout)
         cut_short = _search(tokens, forms[part], filed, budget, room_for_keys(), met, found[part])
         if budget.overlap:
@@ -72,10 +81,9 @@ def search(index: Index, forms: Ints, budget: Budget) -> tuple[Array, int]:
     return found, sum(in_slices(search_slice, len(forms), _FORMS_AT_ONCE))
 
 
-@kernel
+@lean_kernel
 def _search(tokens: Tokens, forms: Ints, filed: _Filed, budget: Budget, keys: Keys, met: _Met, found: Array) -> int:
-    order, best = np.empty(MOST_KEYS, np.int64), np.empty(budget.candidates, np.float64)
-    runs, cut_short = filed.runs, 0
+    runs, order, best, cut_short = filed.runs, met.order, met.best, 0
     for asker in range(len(forms)):
         form, own = forms[asker], filed.forms[forms[asker]]
         count = list_keys(tokens, asker, filed.layout, filed.plan, keys)
@@ -122,7 +130,7 @@ def _meet(postings: Array, weight: float, met: _Met, size: int) -> int:
     return size
 
 
-@kernel
+@lean_kernel
 def _filter_by_trigrams(text: Text, forms: Ints, found: Array, least: float, marks: Array) -> None:
     """Strike out the candidates that share too few trigrams. It costs a twentieth of a comparison."""
     for asker in range(len(forms)):

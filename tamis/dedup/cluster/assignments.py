@@ -114,11 +114,19 @@ class Assignments:
             kept[kept] = (ours != theirs) & ~among(others, rows[asked]) & ~among(pair_codes(ours, theirs), renewed)
         for name in _QUESTION:
             after[name][kept] = before[name][kept]
-        node, other = np.maximum(links.left, links.right), np.minimum(links.left, links.right)
+        later, earlier = np.maximum(links.left, links.right), np.minimum(links.left, links.right)
         rank = np.where(in_doubt, 1 + links.scores, priorities)
         order = np.argsort(rank, kind="stable")
-        order = order[
-            (rank >= np.where(after["in_doubt"], 1 + after["candidate_score"], after["priority"])[node])[order]
-        ]
-        for name, values in zip(_QUESTION, (rows[other], links.scores.round(4), priorities, in_doubt), strict=True):
-            after[name][node[order]] = values[order]
+
+        def place(chosen: Ints, node: Ints, other: Ints) -> None:
+            for name, values in zip(_QUESTION, (rows[other], links.scores.round(4), priorities, in_doubt), strict=True):
+                after[name][node[chosen]] = values[chosen]
+
+        held = np.where(after["in_doubt"], 1 + after["candidate_score"], after["priority"])
+        place(order[(rank >= held[later])[order]], later, earlier)
+        # A likely match that was held back must not go unasked because its later record has another. It goes to the
+        # earlier one, and a question that it displaces there gets the same chance.
+        for _ in range(2):
+            is_asked = (after["candidate"][later] == rows[earlier]) | (after["candidate"][earlier] == rows[later])
+            is_taken = after["in_doubt"][earlier] & (after["candidate"][earlier] > rows[earlier])
+            place(order[(in_doubt & (links.scores >= 0.5) & ~is_asked & ~is_taken)[order]], earlier, later)

@@ -11,11 +11,13 @@ import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.dedup.pairs import among, distinct, pair_codes
+from tamis.dedup.score.odds import log_odds
 from tamis.kernels import inner, kernel
 
 AVERAGE_SHARE = 0.6
 """The links between two groups must average this share of the merge threshold."""
-_BRIDGE_MARGIN = 0.1
+_BRIDGE_MARGIN = 1.5
+"""Log odds by which a node may fit its own group better than another, and still fit both."""
 _UNLIKE = 0.001
 _SMALL_GROUP = 3
 _LOOK = 4096
@@ -108,7 +110,7 @@ def bridges(links: Links, groups: Ints, merge_at: float) -> Bools:
     at_home = np.zeros(nodes)
     np.maximum.at(at_home, node[inside], np.where(bonds > Bond.CANNOT_LINK, np.inf, scores)[inside])
     apart = among(pair_codes(groups[node], groups[other]), distinct(pair_codes(groups[held.left], groups[held.right])))
-    found[node[apart & (scores >= at_home[node] - _BRIDGE_MARGIN)]] = True
+    found[node[apart & (log_odds(scores) >= log_odds(at_home[node]) - _BRIDGE_MARGIN)]] = True
     found[held.left] = found[held.right] = False
     found &= at_home > 0
     sizes = np.bincount(groups, minlength=nodes)  # Where most of a group would go, it is the rest that is odd.

@@ -1,22 +1,20 @@
 """Compare values in which every character counts. A value may list several, and then the best pair speaks for it."""
 
-import numpy as np
-
 from tamis.arrays import Array
 from tamis.dedup.compare.characters import in_order, relevance, same
 from tamis.dedup.compare.edits import edits
 from tamis.dedup.compare.vector import Pairs, set_equal, settle_plain
 from tamis.dedup.tokens.tokenising import spelling
-from tamis.kernels import inner, kernel
+from tamis.kernels import inner, lean_kernel
 
 _SHORTEST_WITH_SLIPS = 4
 _ONE_SLIP, _TWO_SLIPS, _AT_MOST_OTHERWISE = 0.8, 0.55, 0.5
 
 
-@kernel
+@lean_kernel
 def compare_codes(pairs: Pairs, field: int, tail: int, digits_may_lead: bool, out: Array) -> None:
     """A code of `tail` characters or more equals itself with a prefix: of letters and zeros, or of any digits."""
-    tokens, places = pairs.tokens, np.zeros(256, np.uint64)
+    tokens, places = pairs.tokens, pairs.places
     for pair in range(len(out)):
         x, y, vector = tokens.cells[pairs.left[pair], field], tokens.cells[pairs.right[pair], field], out[pair]
         if settle_plain(x, y, vector):

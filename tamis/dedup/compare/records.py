@@ -3,19 +3,17 @@
 It finds what no comparison by field can: a year in the title, or a model number in the description.
 """
 
-import numpy as np
-
 from tamis.arrays import Array
 from tamis.dedup.compare.characters import shares
 from tamis.dedup.compare.vector import Pairs
 from tamis.dedup.tokens.layout import Layout
 from tamis.dedup.tokens.tokenising import DIGIT_GRAMS, Tokens
-from tamis.kernels import inlined, inner, kernel
+from tamis.kernels import inlined, inner, lean_kernel
 
 
-@kernel
+@lean_kernel
 def compare_records(pairs: Pairs, layout: Layout, out: Array) -> None:
-    sums = np.empty((2, 4))
+    sums = pairs.room
     for pair in range(len(out)):
         for side in range(2):
             record, other = (pairs.left[pair], pairs.right[pair]) if side else (pairs.right[pair], pairs.left[pair])

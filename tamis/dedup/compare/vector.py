@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tamis.arrays import Array, Ints
+from tamis.dedup.tokens.packing import LONGEST_CELL
 from tamis.dedup.tokens.tokenising import Tokens
 from tamis.kernels import inner
 
@@ -49,7 +50,14 @@ class Pairs(NamedTuple):
     right: Ints
     gram_weights: Array
     marks: Array
-    """Working space with a zero for every N-gram."""
+    """Working space, as are the rest: a zero for every N-gram, 256 more, and two rows of room for a figure a word."""
+    places: Array
+    room: Array
+
+    @classmethod
+    def of(cls, tokens: Tokens, left: Ints, right: Ints, gram_weights: Array) -> Self:
+        marks, places = np.zeros(len(gram_weights), np.uint8), np.zeros(256, np.uint64)
+        return cls(tokens, left, right, gram_weights, marks, places, np.empty((2, 2 * LONGEST_CELL), np.float32))
 
 
 class Comparison(NamedTuple):

@@ -3,17 +3,14 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tamis.arrays import Array
 from tamis.dedup.compare.aligning import SHORTENED, align
 from tamis.dedup.compare.characters import in_order, relevance
 from tamis.dedup.compare.lookalikes import has_lookalikes
 from tamis.dedup.compare.vector import Pairs, settle_plain
-from tamis.dedup.tokens.packing import LONGEST_CELL
 from tamis.dedup.tokens.tokenising import Tokens
 from tamis.dedup.tokens.vocabulary import DIGITS, EDITION, GENERATION, MARKER, MINOR
-from tamis.kernels import inner, kernel
+from tamis.kernels import inner, lean_kernel
 
 _MINOR_WEIGHT, _LEAST_WEIGHT = 0.25, 0.02
 _SHORTEST_MOVED = 3
@@ -36,11 +33,11 @@ class _Side(NamedTuple):
     shortened: bool
 
 
-@kernel
+@lean_kernel
 def compare_words(pairs: Pairs, field: int, skeletons: int, out: Array) -> None:
     """`skeletons` is the cell to compare instead where only one of the two scripts has vowels."""
     tokens = pairs.tokens
-    credits, places = np.empty((2, 2 * LONGEST_CELL), np.float32), np.zeros(256, np.uint64)
+    credits, places = pairs.room, pairs.places
     for pair in range(len(out)):
         record, other, vector = pairs.left[pair], pairs.right[pair], out[pair]
         across = tokens.cells[record, field].unvowelled != tokens.cells[other, field].unvowelled

@@ -36,6 +36,9 @@ class Agreement(NamedTuple):
     """The share at each level of the witnesses, of the random pairs, and of all candidate pairs."""
     u_levels: Floats
     candidate_levels: Floats
+    relatives: Floats
+    """How many pairs agree in the other fields and not in the name, as a household does; and its similarity among them."""
+    m_relatives: Floats
 
     @property
     def lift(self) -> Floats:
@@ -60,19 +63,22 @@ def measure(fields: Sequence[Field], candidates: Array, random: Array, records: 
     chances = [vectors["similarity"][vectors["compared"] > 0] for vectors in random]
     weights = np.array([0.5 if "incidental" in field.hints else 1.0 for field in fields])
     for _ in range(2):  # The second time, the other fields count by how well they agreed the first.
-        seen = []
+        seen, related = [], []
         for place in range(len(fields)):
             others = np.delete(weights, place)[:, None] * np.delete(evidence, place, axis=0)
             support, total = np.maximum(others, 0).sum(axis=0), others.sum(axis=0)
-            eligible = np.flatnonzero(compared[place] & anchored[place] & (support >= _ENOUGH_EVIDENCE))
-            best = eligible[np.argsort(-total[eligible], kind="stable")[: max(_FEWEST, int(_SHARE * records))]]
-            seen.append(similarity[place, best])
+            for found, chosen in ((seen, anchored[place]), (related, ~anchored[place])):
+                eligible = np.flatnonzero(compared[place] & chosen & (support >= _ENOUGH_EVIDENCE))
+                best = eligible[np.argsort(-total[eligible], kind="stable")[: max(_FEWEST, int(_SHARE * records))]]
+                found.append(similarity[place, best])
         agreement = Agreement(
             witnesses=np.array([len(values) for values in seen], float),
             m=_means(seen),
             m_strict=_means([values[: max(_FEWEST // 2, math.ceil(_STRICT_SHARE * records))] for values in seen]),
             u=np.array([values.sum() / (len(values) + _PRIOR_PAIRS) for values in chances]),
             m_levels=_levels(seen),
+            relatives=np.array([len(values) for values in related], float),
+            m_relatives=_means(related),
             u_levels=_levels(chances),
             candidate_levels=_levels([similarity[place, compared[place]] for place in range(len(fields))]),
         )

@@ -168,7 +168,7 @@ def _lists(columns: Sequence[Column], kinds: Kinds) -> Iterator[Group]:
 def _across_layouts(groups: list[Group]) -> list[Group]:
     """Join what one source keeps whole and another in parts: never filled together, and made of the same words."""
     rows = len(groups[0].columns[0].cells) if groups else 0
-    groups = sorted(groups, key=lambda group: -group.length)
+    groups = sorted(groups, key=lambda group: (-round(group.length), len(group.columns)))
     parts: dict[Group, list[Group]] = {}
     for group in groups:
         wholes = [whole for whole in parts if _is_part_of(group, whole, rows)]

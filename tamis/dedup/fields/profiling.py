@@ -22,6 +22,8 @@ _NAMING = {"person": 2.0, "organisation": 1.0, "name": 0.5, "text": 0.5, "addres
 """How likely a field of each kind is to name the thing."""
 _SHORTEST_IDENTIFIER = 8
 """Characters. Postcodes and model numbers are shorter."""
+_RANDOM_KEY = r"\{?(?=.*[a-f])[0-9a-f-]{24,}\}?"
+"""A UUID or a digest. Where none repeats, it most likely names the row and not the thing."""
 _CODED = ("email", "phone", "date", "code", "literal")
 _UNSET = FieldSettings()
 
@@ -99,6 +101,8 @@ def _describe(column: Column, parts: tuple[str, ...], kind: str, records: int, s
     kind = given.kind or kind or recognise(column).name
     if column.name in settings.ruled and (kind == "code" or (not given.kind and kind not in _CODED)):
         kind = "literal"  # A rule goes by every character, not by words in any order.
+    if len(column.counts) == len(column.words) and column.matching(_RANDOM_KEY) > 0.9:
+        column.hints |= {"incidental"}
     is_long = bool(column.words) and median(len("".join(words)) for words in column.words) >= _SHORTEST_IDENTIFIER
     is_code = kinds()[kind].like == "code" and (is_long or "identifier" in column.hints)
     return Field(

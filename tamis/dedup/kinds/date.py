@@ -12,7 +12,7 @@ from tamis.dedup.kinds.column import Column
 from tamis.dedup.kinds.protocol import Kind
 from tamis.dedup.tokens.layout import VALUE_KEY, Splitting
 from tamis.dedup.tokens.tokenising import spelling
-from tamis.kernels import inner, kernel
+from tamis.kernels import inner, lean_kernel
 from tamis.text import lexicon
 from tamis.text.scripts import romanise
 
@@ -93,7 +93,7 @@ def _in_full(year: int) -> int:
     return year if year > 99 else year + (1900 if year > 30 else 2000)
 
 
-@kernel
+@lean_kernel
 def _compare(pairs: Pairs, field: int, out: Array) -> None:
     tokens = pairs.tokens
     for pair in range(len(out)):
@@ -108,6 +108,8 @@ def _compare(pairs: Pairs, field: int, out: Array) -> None:
 def _compare_days(left: Array, right: Array, rarity: float, out: Any) -> None:
     short, long = (left, right) if len(left) <= len(right) else (right, left)
     slips, days = edits(left, right), abs(_day_number(left) - _day_number(right))
+    if not (_is_valid(left) and _is_valid(right)):  # It is mistyped, so how far it is from the other says nothing.
+        slips, days = min(slips, 2), math.nan
     is_whole = len(short) == len(long) == 10
     out.first_agrees = same(short[:4], long[:4])
     out.last_agrees = is_whole and same(short[4:], long[4:])
@@ -122,11 +124,22 @@ def _compare_days(left: Array, right: Array, rarity: float, out: Any) -> None:
         out.rarity = out.shared = rarity if len(short) == 10 and not is_rounded else rarity / 2
         out.slip = is_rounded
         return
-    out.slip = slips <= 2 and len(short) > 8
+    out.slip = slips <= 2 and len(short) > 7
     out.outright = not out.slip
     by_slips = _SLIP / slips if out.slip else 0.0
     out.similarity = max(by_slips, _NEAR / (1 + (days / 500) ** 2) if math.isfinite(days) else 0.0)
     out.rarity = out.shared = by_slips * rarity
+
+
+@inner
+def _is_valid(date: Array) -> bool:
+    is_month = len(date) < 7 or number_in(date[5:7]) <= 12
+    return (
+        len(date) in (4, 7, 10)
+        and 1000 <= number_in(date[:4]) < 2200
+        and is_month
+        and (len(date) < 10 or number_in(date[8:]) <= 31)
+    )
 
 
 @inner

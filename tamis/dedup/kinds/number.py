@@ -11,7 +11,7 @@ from tamis.dedup.kinds.column import Column
 from tamis.dedup.kinds.protocol import Kind
 from tamis.dedup.tokens.layout import VALUE_KEY, Splitting
 from tamis.dedup.tokens.tokenising import spelling
-from tamis.kernels import kernel
+from tamis.kernels import lean_kernel
 from tamis.text.quantities import in_base_units
 
 _DIGITS = r"(?:\d{1,3}(?:[ ,.']\d{3}){1,5}(?:[.,]\d{1,9})?|\d{0,15}[.,]\d{1,20}|\d{1,15})"
@@ -60,7 +60,7 @@ class Number(Kind):
         _compare(pairs, field, out)
 
 
-@kernel
+@lean_kernel
 def _compare(pairs: Pairs, field: int, out: Array) -> None:
     tokens = pairs.tokens
     for pair in range(len(out)):

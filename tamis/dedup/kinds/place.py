@@ -13,7 +13,7 @@ from tamis.dedup.kinds.column import Column
 from tamis.dedup.kinds.protocol import Kind
 from tamis.dedup.tokens.layout import Splitting
 from tamis.dedup.tokens.tokenising import spelling
-from tamis.kernels import kernel
+from tamis.kernels import lean_kernel
 
 DEGREES = r"[-+]?\d{1,3}[.,]\d{3,20}"
 _COORDINATES = re.compile(
@@ -74,7 +74,7 @@ def _coordinates(value: str) -> tuple[float, float] | None:
     return (latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 360 and (latitude or longitude) else None
 
 
-@kernel
+@lean_kernel
 def _compare(pairs: Pairs, field: int, squares: int, scale: float, out: Array) -> None:
     tokens = pairs.tokens
     for pair in range(len(out)):

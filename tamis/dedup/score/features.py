@@ -16,7 +16,7 @@ from tamis.dedup.kinds import TRAINED
 from tamis.dedup.score.odds import NEVER
 from tamis.dedup.score.rivals import Neighbours
 
-FIELD_FEATURES = len(TRAINED) + 15
+FIELD_FEATURES = len(TRAINED) + 17
 QUANTILES = np.linspace(0, 1, 21)
 _HALF_TRUSTED = 10
 """Witnesses. What fewer say is scaled towards nothing, so that a tiny table is judged by its kinds of field."""
@@ -61,13 +61,17 @@ def describe_fields(fields: Sequence[Field], agreement: Agreement) -> Array:
     """For each field and level of agreement, what the first network is told beside the comparison vector."""
     rows = []
     for place, field in enumerate(fields):
-        witnesses, m, strict, u, m_levels, u_levels, candidate_levels = (column[place] for column in agreement)
+        witnesses, m, strict, u, m_levels, u_levels, candidate_levels, relatives, m_relatives = (
+            column[place] for column in agreement
+        )
         trust = witnesses / (witnesses + _HALF_TRUSTED)
+        kinship = relatives / (relatives + witnesses + _HALF_TRUSTED)
         own = [
             *(field.comparator.like == kind for kind in TRAINED),
             *(field.is_name, field.is_identifier, "birth" in field.hints, "incidental" in field.hints),
             *(field.filled, min(field.bits, 16) / 8 - 1, np.log1p(field.length) / 2),
             *(trust, trust * (2 * m - 1), trust * (2 * strict - 1), trust * (2 * m_levels[-1] - 1), u),
+            *(kinship, kinship * 4 * (m_relatives - 0.5)),
         ]
         by_level = trust * np.log([m_levels, m_levels / u_levels, m_levels / candidate_levels]).T / 4
         rows.append([[*own, *level] for level in by_level])

@@ -72,7 +72,12 @@ def _pair_odds(net: Network, vectors: Array, biases: Array, wholes: Array, witho
     """A block of pairs at a time, with a row for each unit, so that the innermost loops are long and plain."""
     seeds, width = len(net.field), net.field.shape[2]
     figures, first, second = _room(vectors.shape[2]), _room(net.vector.shape[2]), _room(width)
-    pooled, hidden, last, result = _room(net.pooled.shape[1] - 1), _room(net.pooled.shape[2]), _room(net.pair.shape[2]), _room(1)
+    pooled, hidden, last, result = (
+        _room(net.pooled.shape[1] - 1),
+        _room(net.pooled.shape[2]),
+        _room(net.pair.shape[2]),
+        _room(1),
+    )
     for start in range(0, len(odds), _BLOCK):
         count = min(_BLOCK, len(odds) - start)
         _transpose(wholes[start : start + count], pooled[2 * width :])

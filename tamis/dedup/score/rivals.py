@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis.arrays import Array, Ints
-from tamis.kernels import inner, kernel
+from tamis.kernels import inner, lean_kernel
 
 _OF_AN_END = 8
 _FLOOR = -8.0
@@ -35,7 +35,7 @@ def among_rivals(left: Ints, right: Ints, odds: Array, relevance: Array, near: N
     return np.hstack([ends.min(axis=0), ends.max(axis=0), shared])
 
 
-@kernel
+@lean_kernel
 def _describe(
     left: Ints,
     right: Ints,

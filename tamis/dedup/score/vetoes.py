@@ -8,7 +8,7 @@ A veto holds a merge back for review, however well the pair scores. These are al
 4. **Jr and Sr, or Mr and Mrs.**
 
 An equal identifier, such as a mailbox, excuses every field but the name and the date of birth. A field loses a veto
-of the first three sorts once the table's own likely duplicates often have that conflict in it, or people say so.
+of the first three sorts once the table's own sure duplicates often have that conflict in it, or people say so.
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,10 @@ from tamis.dedup.compare.vector import CONFLICTS, FIGURES, as_matrix
 from tamis.dedup.fields.schema import Field
 from tamis.dedup.settings import DedupSettings
 
-_OFTEN, _ENOUGH_CONFLICTS = 0.015, 5
+SURE = 0.9
+"""The score from which a pair shows what duplicates look like."""
+_OFTEN, _ENOUGH_CONFLICTS = np.array([0.002, 0.005, 0.005, np.inf]), 5
+"""For each sort of conflict, the share of those pairs that must have it; and so many at least."""
 _YESES_FOR_EACH_NO = 3
 _CLEAR_DIFFERENCE = 0.7
 """In a field that the settings make decisive, a lower similarity is a conflict too."""
@@ -36,15 +39,20 @@ def conflicts(vectors: Array) -> Bools:
 def learn_vetoes(fields: Sequence[Field], likely: Array, answered: Array, answers: Bools) -> Bools:
     """By field and sort of conflict, whether it vetoes. The vectors are of likely duplicates and of answered pairs."""
     presumed = np.array(
-        [[field.role == "identity" and sort in field.comparator.vetoes for sort in CONFLICTS] for field in fields], bool
+        [[_may_veto(field) and sort in field.comparator.vetoes for sort in CONFLICTS] for field in fields], bool
     ).reshape(len(fields), len(CONFLICTS))
     seen: Floats = conflicts(likely).sum(axis=1)
-    is_usual = seen >= np.maximum(_ENOUGH_CONFLICTS, _OFTEN * likely["compared"].sum(axis=1))[:, None]
+    is_usual = seen >= np.maximum(_ENOUGH_CONFLICTS, _OFTEN * (1 + likely["compared"].sum(axis=1))[:, None])
     yeses, noes = (conflicts(answered)[:, chosen].sum(axis=1) for chosen in (answers, ~answers))
     is_lifted = is_usual | (yeses >= _YESES_FOR_EACH_NO * (1 + noes))
     is_lifted[:, CONFLICTS.index("kin")] = False
     vetoes: Bools = presumed & ~is_lifted
     return vetoes
+
+
+def _may_veto(field: Field) -> bool:
+    """Free words beside the name, such as a town or a journal, are spelled too loosely to hold a merge back."""
+    return field.role == "identity" and (field.is_name or field.comparator.like not in ("text", "name", "organisation"))
 
 
 class Constraints:

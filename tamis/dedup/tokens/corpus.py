@@ -42,11 +42,10 @@ class Corpus:
             self._slots = np.zeros(4 << int(len(self) + len(rows) / share).bit_length() - 1, np.int32)
             _place(self.forms, np.empty(0, FORM), self._slots)
         found = _place(arriving, self.forms, self._slots)
-        numbers, firsts = np.unique(found, return_index=True)
-        new = firsts[numbers >= len(self)]
+        is_new = found > np.maximum.accumulate(np.append(len(self) - 1, found[:-1]))
+        new = np.flatnonzero(is_new)
         lengths = np.diff(text.starts)
         self._starts.extend(len(self._characters) + np.cumsum(lengths[new]), share)
-        is_new = np.bincount(new, minlength=len(rows)).astype(bool)
         self._characters.extend(text.characters if is_new.all() else text.characters[np.repeat(is_new, lengths)], share)
         self._forms.extend(arriving[new], share)
         return found

@@ -12,7 +12,7 @@ import numpy as np
 
 from tamis.arrays import Array
 from tamis.dedup.tokens.layout import Layout, Splitting
-from tamis.kernels import inner, kernel
+from tamis.kernels import inner, lean_kernel
 
 END, SPACE = 0, 32
 UNVOWELLED = "\x01"
@@ -65,7 +65,7 @@ _PARTS = np.array([[_part(chr(point), splitting) for point in range(129)] for sp
 """By splitting and character, the part that it plays in a word. The last stands for every ideograph."""
 
 
-@kernel
+@lean_kernel
 def _pack(points: Array, ends: Array, parts: Array, cells: Array, out: Array, starts: Array) -> None:
     count, size = len(starts) - 1, 0
     for record in range(count):

@@ -12,7 +12,7 @@ from tamis.dedup.tokens.hashing import find, hash_span, mix
 from tamis.dedup.tokens.layout import Layout, Splitting
 from tamis.dedup.tokens.packing import END, SPACE, UNVOWELLED, Text
 from tamis.dedup.tokens.vocabulary import BLANK, DIGITS, FEMALE, FILLER, MALE, MARKER, ORDINAL, TITLE
-from tamis.kernels import inlined, inner, kernel
+from tamis.kernels import inlined, inner, lean_kernel
 
 GRAM_BITS, GRAM_LENGTH = 18, 3
 DIGIT_GRAMS = 1 << (GRAM_BITS - 1)
@@ -69,7 +69,7 @@ def spelling(tokens: Tokens, part: Any) -> Array:
     return tokens.characters[part.start : part.end]
 
 
-@kernel
+@lean_kernel
 def _tokenise(text: Text, records: Ints, layout: Layout, tokens: Tokens) -> None:
     words = size = 0
     for place in range(len(records)):

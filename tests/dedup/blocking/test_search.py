@@ -1,0 +1,48 @@
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tamis.dedup import DedupSettings
+from tamis.dedup.blocking.search import Budget, search
+from tests.dedup.tables import Engine, entities, letters, resolved
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_index_finds_exactly_the_live_forms_of_a_partition_that_share_a_word(seed):
+    """Words of one ideograph have no N-gram keys, and the budget is never reached, so nothing else may be found."""
+    rng, words = random.Random(seed), [chr(0x4E00 + number) for number in range(40)]
+    engine, stored = Engine(DedupSettings(fields={"words": {"kind": "text"}})), {}
+    for _ in range(25):
+        batch = [(" ".join(rng.sample(words, 2)), rng.choice("ab")) for _ in range(rng.choice([1, 2, 15]))]
+        texts, partitions = map(pl.Series, zip(*batch, strict=True))
+        stored |= dict(zip(engine.add(texts.to_frame("words"), partitions=partitions).tolist(), batch, strict=True))
+        if len(stored) > 5:
+            gone, changed = rng.sample(list(stored), 2)
+            del stored[gone]
+            engine.delete(np.array([gone]))
+            stored[changed] = rng.choice(list(stored.values()))[0], stored[changed][1]
+            engine.add(pl.DataFrame({"words": [stored[changed][0]]}), replaces=np.array([changed]))
+        records = engine._matcher().records
+    form_of = dict(zip(stored.values(), records.forms_of(np.array(list(stored))).tolist(), strict=True))
+    assert len(set(form_of.values())) == len(form_of) == records.index.live
+    found, cut_short = search(records.index, np.array(list(form_of.values())), Budget(5000, 80, 0.0, 0.0))
+    for (text, partition), candidates in zip(form_of, found.tolist(), strict=True):
+        sharing = {
+            form for other, form in form_of.items() if other[1] == partition and {*other[0].split()} & {*text.split()}
+        }
+        assert {*candidates} - {-1} == sharing - {form_of[text, partition]}
+    assert cut_short == 0
+
+
+def test_places_with_nothing_else_in_common_are_candidates_by_their_distance():
+    fields = pl.DataFrame({"lat": ["51.50001", "51.49998", "48.85660"], "lon": ["179.99999", "-179.99998", "2.35220"]})
+    matcher = resolved(fields)._matcher()
+    assert [ends.tolist() for ends in matcher.candidates(np.arange(3))] == [[0, 1], [1, 0]]
+
+
+def test_a_name_is_found_in_a_script_without_vowels():
+    names = ["Miriam Goldfarb", "מרים גולדפרב", "Daniel Rosenblum", "דניאל רוזנבלום", "Tamar Perlmutter", "תמר פרלמוטר"]
+    engine = resolved(pl.DataFrame({"name": names}), sources=["latin", "hebrew"] * 3)
+    assert letters(entities(engine, range(6))) == "aabbcc"

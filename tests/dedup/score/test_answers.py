@@ -1,0 +1,71 @@
+"""What is asked, and what answers change."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.dedup.tables import customers, entities, f1, precision_and_recall, resolved
+
+FIELDS, TRUTH = customers(2000, duplicates=0.3)
+SPARSE = FIELDS.select("first_name", "last_name", "city")
+ROWS = np.arange(len(TRUTH))
+
+
+def queue(engine):
+    asked = engine.assignments(ROWS).with_row_index().filter(pl.col("candidate") >= 0)
+    return asked.sort("priority", descending=True, maintain_order=True).select("index", "candidate").rows()
+
+
+def rescanned(engine):
+    engine.learn()
+    engine.revisit(ROWS)
+    engine.resolve()
+    return engine
+
+
+def answered(fields, truth, every_wrong=0):
+    engine = resolved(fields)
+    for _ in range(2):
+        for number, (row, other) in enumerate(queue(engine)[:25], 1):
+            engine.decide(row, other, (truth[row] == truth[other]) != bool(every_wrong and number % every_wrong == 0))
+        rescanned(engine)
+    return engine
+
+
+def test_the_first_questions_are_about_merged_pairs_as_well_as_unmerged_ones():
+    engine = resolved(SPARSE)
+    found = entities(engine, ROWS)
+    assert {found[row] == found[other] for row, other in queue(engine)[:50]} == {True, False}
+
+
+def test_answers_teach_what_this_table_means_by_the_same_thing():
+    """Here a thing is a household, which nothing in the records could have shown."""
+    homes = FIELDS.select("first_name", "last_name", "street", "postcode").drop_nulls().head(1200)
+    homes = pl.concat([homes, homes.head(800).with_columns(pl.col("first_name").shuffle(0))])
+    truth = homes.select(pl.struct("last_name", "street").rank("dense")).to_series().to_list()
+    assert f1(truth, answered(homes, truth)) >= f1(truth, resolved(homes)) + 0.3
+
+
+def test_one_wrong_answer_in_ten_does_little_harm():
+    assert f1(TRUTH, answered(FIELDS, TRUTH, every_wrong=10)) >= f1(TRUTH, resolved(FIELDS)) - 0.02
+
+
+def test_parting_one_record_from_a_large_entity_leaves_the_others_alone():
+    engine = resolved(pl.concat([FIELDS.drop_nulls().head(1)] * 18 + [FIELDS.tail(-18)]))
+    before = entities(engine, ROWS)
+    members = [row for row in ROWS if before[row] == before[0]]
+    for other in members[1:]:
+        engine.decide(0, other, False)
+    after = entities(rescanned(engine), ROWS)
+    assert len({after[row] for row in members[1:]} - {after[0]}) == 1
+    assert sum(was != now for was, now in zip(before, after, strict=True)) <= 5
+
+
+@pytest.mark.parametrize("fields", [FIELDS, SPARSE], ids=["easy", "hard"])
+def test_the_ranges_of_an_audit_hold_the_true_figures(fields):
+    engine = resolved(fields)
+    audit = engine.audit()
+    assert len({frozenset(pair) for pair in audit.pairs.tolist()}) == 100
+    ranges = audit.estimate(np.array([float(TRUTH[row] == TRUTH[other]) for row, other in audit.pairs]))
+    for (low, _, high), true in zip(ranges.values(), precision_and_recall(TRUTH, entities(engine, ROWS)), strict=True):
+        assert low <= true <= high < low + 0.35
