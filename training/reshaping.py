@@ -1,4 +1,4 @@
-"""The same facts in other shapes and sizes, so that the matcher learns from the records and not from which table it is."""
+"""The same facts in other shapes and sizes, so that the matcher learns from the records and not which table it is."""
 
 from collections.abc import Iterator
 from dataclasses import replace

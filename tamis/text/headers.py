@@ -15,21 +15,21 @@ _WORDS = {
     "family": """lastname lname surname familyname family nachname apellido apellidos cognome sobrenome achternaam
         efternamn nazwisko фамилия 姓 last""",
     "person": "fullname person contact patient фио 氏名 姓名",
-    "name": """name fullname contact nombre nom nome naam namn nazwa название наименование фио 氏名 姓名 名称 名前 社名 όνομα
-        title titel titre titulo titolo product item song site label bezeichnung producto produit""",
+    "name": """name fullname contact nombre nom nome naam namn nazwa название наименование фио 氏名 姓名 名称 名前 社名
+        όνομα title titel titre titulo titolo product item song site label bezeichnung producto produit""",
     "organisation": """company organisation organization org employer firm firma empresa societe azienda supplier vendor
         business institution affiliation manufacturer publisher компания организация 会社 社名 公司""",
     "authors": "author authors autor autoren auteurs editor editors tags keywords авторы",
     "house": "house houseno housenumber streetnumber streetno hausnummer hausnr huisnummer civico дом",
     "street": "street strasse rue calle via straat gata ulica rua улица οδός",
     "address": "address addr adresse anschrift direccion domicilio indirizzo endereco adres адрес 住所 地址",
-    "city": """city town suburb village place ort stadt ville ciudad citta cidade plaats miasto город state region county
-        province country land pais pays страна""",
+    "city": """city town suburb village place ort stadt ville ciudad citta cidade plaats miasto город state region
+        county province country land pais pays страна""",
     "postcode": "postcode postalcode postal zip zipcode plz cp cap cep индекс 郵便番号",
     "email": "email mail correo courriel почта",
     "phone": "phone telephone tel telefon telefono telefone mobile mobil movil cell fax handy телефон 電話 电话",
-    "identifier": """vat tax taxid ssn iban gtin ean upc barcode isbn issn doi orcid duns lei npi siren siret nif cif cpf
-        cnpj passport imei sim инн""",
+    "identifier": """vat tax taxid ssn iban gtin ean upc barcode isbn issn doi orcid duns lei npi siren siret nif cif
+        cpf cnpj passport imei sim инн""",
     "birth": "birth born dob birthdate birthday geburtsdatum geburt naissance nacimiento nascita рождения 生年月日",
     "date": "date datum fecha data дата",
     "year": "year y yy yyyy yr jahr annee ano anno jaar год 年",

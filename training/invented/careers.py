@@ -1,4 +1,4 @@
-"""Tables in which one thing has many records: a row for each work of a person, and institutions as authors type them."""
+"""Tables in which one thing has many records: a row for each work of a person, and institutions as typed."""
 
 from training.invented.domain import Domain, Thing
 

@@ -4,8 +4,8 @@ from random import Random
 
 from training.invented.domain import Domain, Thing, with_address
 
-_TRADES = """Holdings|Logistics|Foods|Engineering|Medical Supplies|Capital Partners|Motors|Software|Building Services|Cafe
-|Pharmacy|Energy|Primary School|Growth Income Fund|Hotel|Plastics|Studio|Market""".replace("\n", "").split("|")
+_TRADES = """Holdings|Logistics|Foods|Engineering|Medical Supplies|Capital Partners|Motors|Software|Building Services
+|Cafe|Pharmacy|Energy|Primary School|Growth Income Fund|Hotel|Plastics|Studio|Market""".replace("\n", "").split("|")
 _FORMS = ["Ltd", "Limited", "Inc.", "LLC", "GmbH", "Company", "Corp", "", ""]
 
 

@@ -62,7 +62,8 @@ class People(Domain):
         local = self.dice.choice(
             [f"{first}.{last}", f"{first[0]}{last}", f"{first}{self.words.digits(2)}", last + self.words.digits(3)]
         )
-        return f"{local}@{self.dice.choice(['example.com', 'example.org', thing['company'].split()[0] + '.example'])}".lower()
+        host = self.dice.choice(["example.com", "example.org", thing["company"].split()[0] + ".example"])
+        return f"{local}@{host}".lower()
 
     def relative(self, thing: Thing) -> Thing:
         home = ["house", "street", "city", "postcode", *self.some(phone=0.65)]

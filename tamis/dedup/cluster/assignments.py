@@ -103,7 +103,7 @@ class Assignments:
         after["match"][oldest], after["score"][oldest] = -1, 0
 
     def _place_questions(self, grouping: Grouping, before: Array, after: Array, asked: Bools) -> None:
-        """A question belongs to the later of its two records, which keeps a close call if it has one, or else its best."""
+        """A question belongs to the later of its two records, which keeps its closest call, or else its best lot."""
         rows, (links, priorities, in_doubt), entity_of = grouping.rows, grouping.questions, self._entities.of_row
         # Only the asked rows' pairs were searched for, so a question between two others stands unless it is outdone.
         kept = ~asked & (before["candidate"] >= 0)

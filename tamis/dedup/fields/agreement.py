@@ -2,7 +2,8 @@
 
 This is Fellegi and Sunter's m, estimated with no labels and without needing identical rows. Pairs are ranked by the
 evidence of the other fields, and the best are the field's *witnesses*. An amount or a note comes out near u, its
-agreement between records taken at random. To keep households out, a witness for any field but the name must agree in the name.
+agreement between records taken at random. To keep households out, a witness for any field but the name must agree in
+the name.
 """
 
 import math
@@ -18,7 +19,7 @@ LEVELS = (0.2, 0.5, 0.8, 0.999)
 """The similarities that part the five levels of agreement."""
 _SHARE, _STRICT_SHARE, _FEWEST = 0.05, 0.005, 30
 _ENOUGH_EVIDENCE, _MOST_EVIDENCE = 1.25, 1.5
-"""What a witness needs, and the most that one field gives, in units of the surprise of a value that two records hold."""
+"""What a witness needs, and the most that one field gives, in units of the surprise of a value that only two hold."""
 _COST_OF_DIFFERING = 0.3
 _NAME_AGREES = 0.7
 _PRIOR_PAIRS = 5
@@ -37,7 +38,7 @@ class Agreement(NamedTuple):
     u_levels: Floats
     candidate_levels: Floats
     relatives: Floats
-    """How many pairs agree in the other fields and not in the name, as a household does; and its similarity among them."""
+    """How many pairs agree in the rest and not in the name, as a household does; and its similarity among them."""
     m_relatives: Floats
 
     @property

@@ -154,7 +154,7 @@ def _addresses(columns: Sequence[Column], kinds: Kinds) -> Iterator[Group]:
 
 
 def _lists(columns: Sequence[Column], kinds: Kinds) -> Iterator[Group]:
-    """Any mailbox or phone may stand in any column for one. Columns of other kinds are siblings if they are numbered."""
+    """Any mailbox or phone may stand in any column for one. Other columns are siblings if they are numbered."""
     siblings = defaultdict(list)
     for column in columns:
         kind, numbered = kinds[column.name], _NUMBERED.fullmatch(column.name)

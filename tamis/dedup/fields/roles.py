@@ -1,4 +1,4 @@
-"""Give each field its role, by how it agrees between records of one thing. What the table shows overrules the header."""
+"""Give each field its role, by how it agrees between records of one thing. The values overrule the header."""
 
 from dataclasses import replace
 

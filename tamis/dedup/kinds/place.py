@@ -23,7 +23,7 @@ _METRES_IN_A_DEGREE = 111_195.0
 _SCALES = (50.0, 200.0, 800.0)
 """Metres. So few, because a change of scale builds the index anew."""
 _GRIDS = ((2, 0.0), (2, 0.5), (16, 0.25))
-"""Each grid's width in scales, and its offset. Points on either side of a line in one grid share a square in another."""
+"""Each grid's width in scales, and its offset. Points that a line of one grid parts share a square in another."""
 _ELSEWHERE = 8
 _FITTED_ON = 500
 

@@ -21,7 +21,7 @@ _CONTRADICTS = 0.2
 
 
 class Kind:
-    """A kind of field. Subclass it, give it a `name`, and override any of `recognise`, `normalise`, `keys` and `compare`.
+    """A kind of field. Subclass it with a `name`, and override any of `recognise`, `normalise`, `keys`, `compare`.
 
     What is left alone behaves as for text: words in any order, with misspellings and abbreviations.
     """
@@ -32,7 +32,7 @@ class Kind:
 
     @classmethod
     def recognise(cls, column: Column) -> float:
-        """How sure it is that a column holds this kind, from 0 to 1. The surest kind wins; built-in ones stay below 1."""
+        """How sure it is that a column holds this kind, from 0 to 1. The surest wins; built-in kinds stay below 1."""
         return 0.0
 
     def normalise(self, value: str) -> str:

@@ -1,4 +1,4 @@
-"""Several items in one value, such as co-authors or keywords. Sharing some speaks for a match; differing, little against."""
+"""Several items in one value, such as co-authors or keywords. Some shared speak for a match; others, little against."""
 
 from tamis.dedup.kinds.column import Column
 from tamis.dedup.kinds.text import Text

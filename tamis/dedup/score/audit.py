@@ -25,7 +25,7 @@ _SURE = 10.0
 _LEVELS, _SLOPES = np.meshgrid(np.linspace(-7, 7, 113), np.linspace(0.05, 1.6, 32))
 _LEVEL_LEEWAY, _USUAL_SLOPE, _SLOPE_LEEWAY = 2.0, 0.8, 0.35
 _UNSEEN_OF_MISSES, _UNSEEN_OF_ALL = 0.3, 0.01
-"""At most so many further misses are allowed for, that no search would find: as shares of those seen, and of all pairs."""
+"""The most misses allowed for that no search would find: as shares of those seen, and of all pairs."""
 
 
 class Range(NamedTuple):
