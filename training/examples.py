@@ -16,7 +16,7 @@ from tamis.dedup.score.features import TableFacts, describe_context, describe_fi
 from tamis.dedup.score.matcher import HOPELESS
 from tamis.dedup.score.network import Network
 from tamis.dedup.score.odds import NEVER
-from tamis.dedup.score.rivals import Neighbours, among_rivals
+from tamis.dedup.score.rivals import Neighbours, among_listed, among_rivals
 from tamis.dedup.survey import survey
 from training.labelled import SOURCE, Labelled
 
@@ -66,8 +66,11 @@ class Examples(NamedTuple):
         odds[hopeful] += network.corrections(self.contexts(odds, hopeful))
         return odds
 
-    def contexts(self, odds: Array, chosen: Ints, is_lean: bool = False) -> Array:
-        """With `is_lean`, as the second network would be told after the brief search that large tables get."""
+    def contexts(self, odds: Array, chosen: Ints, is_lean: bool = False, direction: int = 0) -> Array:
+        """With `is_lean`, as the second network would be told after the brief search that large tables get.
+
+        With a `direction` of 1, as if each source were looked up in those before it; with -1, in those after it.
+        """
         forms, relevance = np.arange(len(self.candidates)), self.wholes[:, 0].copy()
         places = np.searchsorted(self.codes, pair_codes(forms[:, None], np.maximum(self.candidates, 0))).clip(
             max=len(odds) - 1
@@ -77,8 +80,11 @@ class Examples(NamedTuple):
         if is_lean:
             is_found = (np.arange(WIDE.candidates) < LEANER[0].candidates) & (near.relevance > LEANER[0].floor)
             near = near._replace(candidates=np.where(is_found, self.candidates, np.int32(-1)))
-        rivals = among_rivals(*pairs_of(self.codes[chosen]), odds[chosen], relevance[chosen], near, self.forms)
-        return describe_context(odds[chosen], relevance[chosen], rivals, self.facts, landscape)
+        (left, right), sources = pairs_of(self.codes[chosen]), self.forms["source"]
+        is_turned = direction * (sources[right] - sources[left]) > 0
+        ends = np.where(is_turned, right, left), np.where(is_turned, left, right)
+        rivals = (among_listed if direction else among_rivals)(*ends, odds[chosen], relevance[chosen], near, self.forms)
+        return describe_context(odds[chosen], relevance[chosen], rivals, self.facts, landscape, direction != 0)
 
 
 def examples_of(labelled: Labelled) -> Examples:

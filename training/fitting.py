@@ -28,8 +28,8 @@ _WIDTHS, _BATCHES = (2, 4, 7, 12), (128, 160, 160, 48)
 """Pairs are batched by how many fields they compare, so many of each width. Wider pairs are left out."""
 _POOL = 1 << 18
 """Every set of examples is drawn up or down to this size, so that the same compiled code serves every fit."""
-_LEAN_SHARE, _TURNS = 0.15, 6
-"""The second network sees a table in up to so many turns, and this share of them as after a lean search."""
+_LEAN_SHARE, _LOOK_UP_SHARE, _TURNS = 0.15, 0.3, 6
+"""The second network sees a table in up to so many turns: some as after a lean search, and some as a look-up."""
 _NOISE = np.random.default_rng(0).normal(size=(4096, 64)).astype(np.float32)
 _IS_NOISY = (np.arange(FIELD_FEATURES) >= len(TRAINED) + 4) + 0.6 * np.isin(
     np.arange(FIELD_FEATURES), [TRAINED.index(kind) for kind in ("text", "name", "organisation", "category", "tags")]
@@ -128,7 +128,8 @@ def _fit_second(
                 dice.normal(0, recipe.shift * table.facts.records / (table.facts.records + 100))
             )
             some = chosen[turn::turns]
-            contexts = table.contexts(shifted, some, is_lean=dice.random() < _LEAN_SHARE)
+            direction = dice.choice([-1, 1]) if table.facts.has_sources and dice.random() < _LOOK_UP_SHARE else 0
+            contexts = table.contexts(shifted, some, dice.random() < _LEAN_SHARE, direction)
             parts.append((contexts, shifted[some], table.labels[some], weights[turn::turns]))
     units = recipe.context_units
     shapes = {

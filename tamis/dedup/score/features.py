@@ -92,7 +92,9 @@ def describe_pairs(fields: Sequence[Field], facts: TableFacts, compared: Array, 
     return _stacked(columns, len(whole))
 
 
-def describe_context(odds: Array, relevance: Array, rivals: Array, facts: TableFacts, landscape: Landscape) -> Array:
+def describe_context(
+    odds: Array, relevance: Array, rivals: Array, facts: TableFacts, landscape: Landscape, is_look_up: bool = False
+) -> Array:
     """For each pair, what the second network is told: its first odds, how it stands among its rivals, and the table."""
     columns = [
         odds / 4,
@@ -102,7 +104,8 @@ def describe_context(odds: Array, relevance: Array, rivals: Array, facts: TableF
         *(facts.trust * (1 - np.interp([-2, 0, 3], landscape.best_odds, QUANTILES))),
         facts.trust * np.log(landscape.partners),
         facts.trust,
-        facts.has_sources,
+        facts.has_sources and not is_look_up,
+        is_look_up,
     ]
     return _stacked(columns, len(odds))
 

@@ -35,6 +35,14 @@ def among_rivals(left: Ints, right: Ints, odds: Array, relevance: Array, near: N
     return np.hstack([ends.min(axis=0), ends.max(axis=0), shared])
 
 
+def among_listed(askers: Ints, listed: Ints, odds: Array, relevance: Array, near: Neighbours, forms: Array) -> Array:
+    """The same for a look-up. Any number of records may match one listed row, so only the asker has rivals."""
+    ends = np.empty((2, len(askers), _OF_AN_END), np.float32)
+    shared, places = np.empty((len(askers), 2), np.float32), np.searchsorted(near.forms, askers)
+    _describe(listed, listed, places, places, odds, relevance, near, forms, ends, shared)
+    return np.hstack([*ends, np.zeros_like(shared)])
+
+
 @lean_kernel
 def _describe(
     left: Ints,
