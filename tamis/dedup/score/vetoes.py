@@ -21,7 +21,7 @@ from tamis.dedup.compare.vector import CONFLICTS, FIGURES, as_matrix
 from tamis.dedup.fields.schema import Field
 from tamis.dedup.settings import DedupSettings
 
-SURE = 0.9
+SURE = 0.7
 """The score from which a pair shows what duplicates look like."""
 _OFTEN, _ENOUGH_CONFLICTS = np.array([0.002, 0.005, 0.005, np.inf]), 5
 """For each sort of conflict, the share of those pairs that must have it; and so many at least."""
