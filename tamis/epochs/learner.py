@@ -119,7 +119,7 @@ class Learner:
                 "proposal": question.candidates[0][0],
                 "candidates": [{"value": spelling, "count": count} for spelling, count in question.candidates],
                 "score": round(question.score, 4),
-                "priority": round(question.score, 4),
+                "priority": question.priority,
                 "why": question.why,
             }
             for question in questions

@@ -12,9 +12,19 @@
 """
 
 from tamis.points.coordinates import coordinates
-from tamis.points.model import NOISE, UNPLACED, Cluster, PointModel
+from tamis.points.model import NOISE, UNPLACED, Cluster, PointModel, about_scales
 from tamis.points.reducer import reduce
 from tamis.points.settings import PointSettings
 from tamis.points.summary import PointSummary
 
-__all__ = ["NOISE", "UNPLACED", "Cluster", "PointModel", "PointSettings", "PointSummary", "coordinates", "reduce"]
+__all__ = [
+    "NOISE",
+    "UNPLACED",
+    "Cluster",
+    "PointModel",
+    "PointSettings",
+    "PointSummary",
+    "about_scales",
+    "coordinates",
+    "reduce",
+]

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Bools, Floats
+from tamis.series import values_of
 
 _PLAIN = dict(zip(",\N{MINUS SIGN}０１２３４５６７８９．，－＋", ".-0123456789..-+", strict=True))
 """What is read in place of a decimal comma, a typeset minus, and the full-width forms of East Asian keyboards."""
@@ -20,7 +21,7 @@ def coordinates(fields: pl.DataFrame, names: Sequence[str]) -> Floats:
     points = np.full((fields.height, len(names)), np.nan)
     for axis, name in enumerate(names):
         if name in fields:
-            points[:, axis] = _numbers(fields[name])
+            points[:, axis] = _numbers(values_of(fields, name))
     points[~usable(points)] = np.nan
     return points
 

@@ -1,5 +1,6 @@
 """The clusters that the reducer publishes, and the labelling of points by their nearest representative."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,6 +11,7 @@ from tamis.arrays import Floats, Ints
 from tamis.errors import TamisError
 from tamis.points.coordinates import usable
 from tamis.points.nearest import NearestSite, nearest_few
+from tamis.points.space import Space
 from tamis.points.units import in_units, unit_of
 
 NOISE = -1
@@ -37,6 +39,10 @@ class PointModel:
     clusters: tuple[Cluster, ...] = ()
     next_id: int = 0
     """The id that the next new cluster gets. An id is never given twice."""
+    space: Space = Space()  # noqa: RUF009
+    """Centroids and representatives are given in the records' own coordinates, and reaches in this space."""
+    swamping: str | None = None
+    """The coordinate that spreads so much wider than the others that they hardly count."""
 
     def apply(self, points: Floats) -> Ints:
         """Each point's cluster id, or NOISE; UNPLACED where it is not usable or there are no clusters yet."""
@@ -50,7 +56,7 @@ class PointModel:
             )
         unit, tree, ids, reaches = self._index
         for start in range(0, len(points), SLICE):
-            part = points[start : start + SLICE]
+            part = self.space.into(points[start : start + SLICE])
             nearest, distances = tree.query(in_units(part, unit))
             placed = np.where(distances <= reaches[nearest], ids[nearest], NOISE)
             np.copyto(labels[start : start + SLICE], placed, where=usable(part))
@@ -67,7 +73,8 @@ class PointModel:
             }
             for cluster in self.clusters
         ]
-        return {"fields": list(self.fields), "clusters": clusters, "next_id": self.next_id}
+        whole = {"fields": list(self.fields), "clusters": clusters, "next_id": self.next_id}
+        return whole | {"latitude": self.space.latitude, "scales": self.space.scales, "swamping": self.swamping}
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:
@@ -76,16 +83,25 @@ class PointModel:
             Cluster(cluster["id"], cluster["size"], *(np.array(cluster[name], np.float64) for name in arrays))
             for cluster in document["clusters"]
         )
-        return cls(tuple(document["fields"]), clusters, document["next_id"])
+        space = Space(document.get("latitude"), tuple(document.get("scales", ())))
+        return cls(tuple(document["fields"]), clusters, document["next_id"], space, document.get("swamping"))
 
     @cached_property
     def _index(self) -> tuple[float, NearestSite, Ints, Floats]:
-        sites = np.concatenate([cluster.representatives for cluster in self.clusters])
+        sites = self.space.into(np.concatenate([cluster.representatives for cluster in self.clusters]))
         ids = np.concatenate([np.full(len(cluster.reaches), cluster.id) for cluster in self.clusters])
         reaches = np.concatenate([cluster.reaches for cluster in self.clusters])
         unit = unit_of(sites)
         sites, reaches = in_units(sites, unit), in_units(reaches, unit)
         return unit, NearestSite(sites, _certain_within(sites, ids, reaches)), ids, reaches
+
+
+def about_scales(model: PointModel | None) -> Iterator[str]:
+    if model and model.swamping:
+        yield (
+            f'"{model.swamping}" spreads far wider than the other coordinates, so the clusters follow it alone. If '
+            'they are in different units, set scale = "spread" under [points].'
+        )
 
 
 def _certain_within(sites: Floats, ids: Ints, reaches: Floats) -> Floats:

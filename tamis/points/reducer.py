@@ -6,6 +6,7 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints
 from tamis.points import cure
+from tamis.points.coordinates import usable
 from tamis.points.groups import members_of
 from tamis.points.merging import merge_by_density
 from tamis.points.model import NOISE, Cluster, PointModel
@@ -14,8 +15,12 @@ from tamis.points.noise import find_noise
 from tamis.points.representatives import centroids_of, covering, reaches_of, scattered, shrunk
 from tamis.points.settings import PointSettings
 from tamis.points.slivers import without_slivers
+from tamis.points.space import Space, spreads
 from tamis.points.summary import PointSummary
 from tamis.points.units import from_units, in_units, unit_of
+
+_SWAMPS = 20
+"""A coordinate that spreads so many times wider than the next leaves the others no say."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,14 @@ def reduce(summary: PointSummary, settings: PointSettings, previous: PointModel 
     if previous is None or previous.fields != settings.fields:
         previous = PointModel(settings.fields, (), previous.next_id if previous else 0)
     sample, weights = summary.sample()
+    space = Space.of(settings, sample) if len(sample) else Space()
+    is_placed = usable(measured := space.into(sample))
+    sample, weights, measured = sample[is_placed], weights[is_placed], measured[is_placed]
     if not len(sample):
         return PointModel(settings.fields, (), previous.next_id)
 
-    unit = unit_of(sample)
-    points = in_units(sample, unit)
+    unit = unit_of(measured)
+    points = in_units(measured, unit)
     if settings.merge_distance is None:
         found = _by_density(points, weights, settings)
     else:
@@ -51,12 +59,17 @@ def reduce(summary: PointSummary, settings: PointSettings, previous: PointModel 
     centroids, sites, reaches = (
         from_units(each, unit) for each in (found.centroids, found.representatives, found.reaches)
     )
+    centroids, sites = space.back(centroids), space.back(sites)
     clusters = [
         Cluster(ids[label], round(sizes[label]), centroids[label], sites[own], reaches[own])
         for label, own in enumerate(members_of(found.owners))
     ]
     clusters.sort(key=lambda cluster: cluster.id)
-    return PointModel(settings.fields, tuple(clusters), max(previous.next_id, clusters[-1].id + 1))
+    next_id, swamping = max(previous.next_id, clusters[-1].id + 1), None
+    if space == Space() and len(settings.fields) > 1:
+        second, widest = np.sort(widths := spreads(sample))[-2:]
+        swamping = settings.fields[widths.argmax()] if widest / _SWAMPS > second > 0 else None
+    return PointModel(settings.fields, tuple(clusters), next_id, space, swamping)
 
 
 def _by_density(points: Floats, weights: Floats, settings: PointSettings) -> _Clustering:

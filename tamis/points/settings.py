@@ -1,6 +1,6 @@
 """The [points] table of the configuration."""
 
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,7 +13,13 @@ class PointSettings(Section):
     """How points are clustered. Only `fields` is needed."""
 
     fields: tuple[str, ...] = Field(default=(), max_length=MAX_DIMENSIONS)
-    """The fields that hold a record's coordinates, all in one unit. Without them no points are clustered."""
+    """The fields that hold a record's coordinates. Without them no points are clustered."""
+
+    globe: bool | None = None
+    """Whether the two fields are a latitude and a longitude, in degrees. By default their names decide."""
+
+    scale: Literal["spread"] | dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = None
+    """For coordinates in different units: what to divide each by, or "spread" to give all the same spread."""
 
     clusters: int | None = Field(default=None, ge=1)
     """How many clusters to form. By default the number is found from the data."""
@@ -39,4 +45,8 @@ class PointSettings(Section):
             raise ValueError("clusters and merge_distance each decide when merging stops; give only one of them")
         if len(set(self.fields)) < len(self.fields):
             raise ValueError("fields names a coordinate twice; name each once")
+        if self.globe and (self.scale or len(self.fields) not in (0, 2)):
+            raise ValueError("globe needs two fields, a latitude and a longitude, and no scale")
+        if isinstance(self.scale, dict) and self.fields and not self.scale.keys() <= {*self.fields}:
+            raise ValueError("scale names a field that is not among fields")
         return self

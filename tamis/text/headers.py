@@ -32,6 +32,8 @@ _WORDS = {
         cpf cnpj passport imei sim инн""",
     "birth": "birth born dob birthdate birthday geburtsdatum geburt naissance nacimiento nascita рождения 生年月日",
     "date": "date datum fecha data дата",
+    "changed": """modified updated changed edited lastmodified geandert aenderung modifie maj modificado actualizado
+        modificato gewijzigd изменен обновлен 更新日""",
     "year": "year y yy yyyy yr jahr annee ano anno jaar год 年",
     "month": "month m mm mon monat mois mes mese maand месяц 月",
     "day": "day d dd tag jour dia giorno dag день 日",

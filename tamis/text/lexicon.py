@@ -30,6 +30,9 @@ TITLES = _set("""
 """)
 """Forms of address, which say nothing about who a person is."""
 
+PERSONAL_TITLES = _set("mr mrs ms mx sra srta mme mlle herr frau dhr mevr господин госпожа")
+"""Those that begin no rank, job or brand."""
+
 
 GENERATIONS = _set("jr sr junior senior ii iii iv fils filho hijo")
 """Words after a name that tell a parent from a child."""
@@ -169,6 +172,12 @@ FEMININE_TITLES = _set("""
 """)
 WIVES_TITLES = _set("mrs mme madame")
 """Titles that a wife may put before her husband's name."""
+
+OTHER_NAMES = [
+    {"us", "usa", "united states", "united states of america"},
+    {"uk", "gb", "great britain", "united kingdom"},
+]
+"""Names of one country that are not all acronyms of one another."""
 
 COUNTRIES = _set("""
     afghanistan albania algeria andorra angola argentina armenia aruba australia austria azerbaijan bahamas bahrain

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from tamis.values.fit.odds import Rates
 
-DECIDED = "decided in review"
+DECIDED, PADDING = "decided in review", "padding"
 
 
 class Correction(NamedTuple):
@@ -34,6 +34,7 @@ class Novelty:
     """A centre with a lower count draws no unseen value."""
     mends_lookalikes: bool
     """Whether a typo that looks like a word may be mended too."""
+    holds_people: bool = True
 
 
 @dataclass
@@ -47,6 +48,8 @@ class FieldModel:
     """None where only the listed variants are corrected."""
     sealed: dict[str, str] = field(default_factory=dict)
     """The answers about values that the summary does not hold."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """How often each variant occurs."""
 
     def to_json(self) -> dict[str, Any]:
         variants: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -59,6 +62,7 @@ class FieldModel:
             "learned": self.rates.to_json(),
             "novelty": self.novelty and vars(self.novelty),
             "sealed": self.sealed,
+            "counts": self.counts,
         }
 
     @classmethod
@@ -71,4 +75,5 @@ class FieldModel:
             rates=Rates.from_json(data["learned"]),
             novelty=data["novelty"] and Novelty(**data["novelty"]),
             sealed=data["sealed"],
+            counts=data.get("counts", {}),
         )

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import polars as pl
 
-from tamis.values.centres import DECIDED, Correction, FieldModel
+from tamis.series import values_of, with_values
+from tamis.values.centres import DECIDED, PADDING, Correction, FieldModel
 from tamis.values.decide.arrival import Arrivals
 from tamis.values.decide.questions import ValueQuestion
 from tamis.values.decide.sealed import unseal
@@ -66,7 +67,7 @@ class ValueModel:
         }
 
     def _changes(self, name: str, fields: pl.DataFrame) -> Iterator[Change]:
-        column, field = fields.get_column(name), self.fields[name]
+        column, field = values_of(fields, name), self.fields[name]
         if corrections := self._corrections(name, set(filter(None, column.unique().to_list()))):
             rows = column.is_in(list(corrections)).arg_true()
             for row, value in zip(rows.to_list(), column.gather(rows).to_list(), strict=True):
@@ -74,6 +75,23 @@ class ValueModel:
         yield from _witnessed_changes(name, field, fields)
 
     def _corrections(self, name: str, distinct: set[str]) -> dict[str, Correction]:
+        """A padded value is judged as the bare one, unless the model knows it as it is."""
+        field, spared = self.fields[name], self.settings.protected.get(name, ())
+        bare = {value: value.strip() for value in distinct if field.novelty and value != value.strip() != ""}
+        bare = {
+            value: bare[value]
+            for value in bare
+            if not (value in field.centres or value in field.variants or value in spared)
+        }
+        corrections = self._of_spellings(name, distinct.union(bare.values()).difference(bare))
+        for value, trimmed in bare.items():
+            right = unseal(field.sealed, value) if field.sealed else None
+            if right != value:
+                found = corrections.get(trimmed, Correction(trimmed, PADDING))
+                corrections[value] = found if right is None else Correction(right, DECIDED)
+        return corrections
+
+    def _of_spellings(self, name: str, distinct: set[str]) -> dict[str, Correction]:
         field, arrivals = self.fields[name], self._arrivals.get(name)
         corrections = {value: field.variants[value] for value in distinct if value in field.variants}
         for value in distinct.difference(field.centres, corrections) if field.sealed else ():
@@ -96,7 +114,7 @@ def _witnessed_changes(name: str, field: FieldModel, fields: pl.DataFrame) -> It
     rules = defaultdict(list)
     for rule in field.witnessed:
         rules[rule.value].append(rule)
-    rows = fields.get_column(name).is_in(list(rules)).arg_true()
+    rows = values_of(fields, name).is_in(list(rules)).arg_true()
     for row, record in zip(rows.to_list(), fields[rows].iter_rows(named=True), strict=True):
         held = [rule for rule in rules[record[name]] if record.get(rule.witness) == rule.holding]
         if len({rule.centre for rule in held}) == 1:
@@ -108,6 +126,7 @@ def corrected(fields: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
     if changes.is_empty():
         return fields
     groups = changes.partition_by("field", as_dict=True).items()
-    return fields.with_columns(
-        fields.get_column(str(name)).clone().scatter(group["row"], group["corrected"]) for (name,), group in groups
-    )
+    scattered = {
+        str(name): values_of(fields, str(name)).scatter(group["row"], group["corrected"]) for (name,), group in groups
+    }
+    return with_values(fields, scattered)

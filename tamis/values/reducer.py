@@ -8,7 +8,8 @@
 [(20, 'city', 'Marsielle', 'Marseille', 'swapped letters')]
 """
 
-from collections.abc import Container, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -17,11 +18,13 @@ from tamis.values.candidates.spellings import Spellings
 from tamis.values.centres import DECIDED, Correction, FieldModel, Novelty
 from tamis.values.counting.screening import is_correctable
 from tamis.values.counting.summary import ValueSummary
+from tamis.values.decide.aliases import aliases
 from tamis.values.decide.questions import Answers, ValueDecision, ValueQuestion
 from tamis.values.decide.sealed import seal
-from tamis.values.decide.verdicts import Corrector
+from tamis.values.decide.verdicts import Corrector, Verdicts
 from tamis.values.edits.comparison import Comparer
 from tamis.values.fit.context import Context
+from tamis.values.fit.people import holds_people
 from tamis.values.model import ValueModel
 from tamis.values.settings import ValueSettings
 
@@ -49,17 +52,34 @@ def reduce(summary: ValueSummary, settings: ValueSettings, decisions: Sequence[V
         tally = summary.spellings.get(name)
         counts, lost = (tally.live(), tally.lost) if tally else ({}, 0)
         answers = Answers.of(name, decisions, settings.protected.get(name, ()))
-        model = FieldModel()
+        model, counts = (
+            FieldModel(),
+            _trimmed(counts, {*answers.settled, *answers.refused, *settings.known.get(name, ())}),
+        )
         if _is_wanted(name, counts, lost, summary.filled[name], settings):
             model, asked = _reduce_field(name, counts, lost, answers, context, settings)
-            asked.sort(key=lambda question: -question.score * counts[question.value])
+            asked.sort(key=_by_use)
             limit = FEW_QUESTIONS + int(QUESTIONS_PER_CELL * summary.filled[name])
-            questions += [(-question.score * counts[question.value], question) for question in asked[:limit]]
+            questions += asked[:limit]
         _obey(model, answers, held={*counts, *model.centres})
+        model.counts = {value: counts.get(value, 0) for value in model.variants}
         if model.novelty or model.variants or model.sealed:
             fields[name] = model
-    questions.sort(key=lambda pair: pair[0])
-    return ValueModel(settings, fields, [question for _, question in questions[:MOST_QUESTIONS]])
+    return ValueModel(settings, fields, sorted(questions, key=_by_use)[:MOST_QUESTIONS])
+
+
+def _by_use(question: ValueQuestion) -> float:
+    return -question.score * question.count
+
+
+def _trimmed(counts: dict[str, int], spared: Container[str]) -> dict[str, int]:
+    """A padded spelling counts as the bare one, unless a person has spoken of it."""
+    if all(value == value.strip() for value in counts):
+        return counts
+    trimmed: Counter[str] = Counter()
+    for value, count in counts.items():
+        trimmed[value if value in spared else value.strip()] += count
+    return dict(trimmed.most_common())
 
 
 def _is_wanted(name: str, counts: dict[str, int], lost: int, filled: int, settings: ValueSettings) -> bool:
@@ -87,7 +107,8 @@ def _reduce_field(
     if name not in settings.clusters:
         counts, lost = _worth_studying(counts, lost)
     known = dict.fromkeys(settings.known.get(name, ()))
-    spellings = Spellings(counts, known, lost, Comparer(settings))
+    of_people = holds_people(name, counts)
+    spellings = Spellings(counts, known, lost, Comparer(settings, of_people=of_people))
     corrector = Corrector(name, spellings, answers.settled, context, settings)
     k = settings.clusters.get(name)
     verdicts = corrector.verdicts_given_k(k, answers.refused) if k else corrector.verdicts(answers.refused)
@@ -99,6 +120,7 @@ def _reduce_field(
         corrector.mixture.share_seen_once,
         least_count,
         corrector.ambiguities.mends_lookalikes,
+        of_people,
     )
 
     # A spelling that is not listed is taken for unseen, so all that a centre could draw have to be.
@@ -107,9 +129,26 @@ def _reduce_field(
     listed.update(correction.centre for correction in verdicts.variants.values())
     listed.difference_update(verdicts.variants)
     centres = {value: counts.get(value, 0) for value in spellings.values if value in listed}
-    return FieldModel(
-        centres, verdicts.variants, verdicts.witnessed, corrector.mixture.rates, novelty
-    ), verdicts.questions
+    model = FieldModel(centres, verdicts.variants, verdicts.witnessed, corrector.mixture.rates, novelty)
+    return model, verdicts.questions + ([] if k else _about_aliases(name, counts, verdicts, answers, known, settings))
+
+
+def _about_aliases(
+    name: str,
+    counts: dict[str, int],
+    verdicts: Verdicts,
+    answers: Answers,
+    known: Iterable[str],
+    settings: ValueSettings,
+) -> list[ValueQuestion]:
+    """Among the spellings that stay, each counted with its variants."""
+    sizes: Counter[str] = Counter()
+    for value, count in counts.items():
+        value = verdicts.variants[value].centre if value in verdicts.variants else value
+        sizes[answers.accepted.get(value, value)] += count
+    spared = {*answers.settled, *known, *(question.value for question in verdicts.questions)}
+    found = aliases(name, dict(sizes.most_common()), spared, answers.refused)
+    return [question for question in found if question.score * len(question.candidates) >= settings.review_at]
 
 
 def _obey(model: FieldModel, answers: Answers, held: Container[str]) -> None:

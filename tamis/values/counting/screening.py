@@ -1,4 +1,4 @@
-"""What is left alone: values that are not made of words, and fields of codes, dates or prose.
+"""What is left alone: values that are not made of words, and fields of codes, tokens, dates or prose.
 
 >>> [is_wordy(value) for value in ("Lyon", "12 Mill Lane", "KX-204", "ada@example.org", "2021-03-04", "5 mg", "N/A")]
 [True, True, False, False, False, False, False]
@@ -23,7 +23,11 @@ _ADDRESS = r"@|://|^www\."
 _wordy, _address = re.compile(_WORDY).search, re.compile(_ADDRESS).search
 
 _NOT_WORDS = NULL_MARKERS | {"true", "false"}
-_CODE = re.compile(r"\S*[\d_]\S*|[A-Z]{1,3}|[A-Z]{2,3}-[A-Z]{1,3}|[a-z\d-]+(\.[a-z\d-]+)+|\S*/\S*/\S*")
+_CODE = re.compile(r"\S*[\d_]\S*|[A-Z]{2,3}-[A-Z]{1,3}|[a-z\d-]+(\.[a-z\d-]+)+|\S*/\S*/\S*")
+_SHORT_CAPITALS = re.compile(r"[A-Z]{1,3}")
+_ENCODED = re.compile(r"\s*(?:[A-Za-z\d+/]{2,}={1,2}|[\da-fA-F-]{16,}|(?=\S*\d\S*?[A-Za-z]\S*?\d)[\w+/.-]{12,})\s*")
+"""Base64 with its padding, a digest, or a long token."""
+_CASE_TURNS = re.compile(r"(?<=[a-z])[A-Z]|(?<=[A-Z]{2})[a-z]").findall
 _SENTENCE = re.compile(r"(\S+\s+){3,}\w*[^\W\dA-Z_]{2}[.!?]")
 _DATE_WORDS = {*MONTHS, "am", "pm", "utc", "gmt", "de", "of", "at", "mon", "tue", "wed", "thu", "fri", "sat", "sun"}
 _PROSE_WORDS = 8
@@ -34,7 +38,12 @@ def is_wordy(value: str) -> bool:
     """Whether a value could be corrected, or be a correction."""
     if len(value) > LONGEST or not _wordy(value) or _address(value):
         return False
-    return value.strip().lower() not in _NOT_WORDS
+    return value.strip().lower() not in _NOT_WORDS and (value.istitle() or not _is_encoded(value))
+
+
+def _is_encoded(value: str) -> bool:
+    """In such a value every character counts, and so does its case."""
+    return " " not in value.strip() and bool(_ENCODED.fullmatch(value) or len(_CASE_TURNS(value)) > 2)
 
 
 def wordy_cells(values: pl.Series) -> pl.Series:
@@ -56,7 +65,14 @@ def is_correctable(counts: Mapping[str, int], wordy: int, filled: int) -> bool:
 
     seldom_repeats = 2 * len(sample) > cells
     is_prose = mostly(_is_sentence) or (seldom_repeats and mostly(lambda value: len(value.split()) >= _PROSE_WORDS))
-    return not (is_prose or mostly(_CODE.fullmatch) or mostly(_is_date))
+    # Short capitals are codes where few values are anything else. Beside United States, US is a name.
+    is_short = 2 * sum(bool(_SHORT_CAPITALS.fullmatch(value)) for value in sample) > len(sample)
+    is_coded = mostly(lambda value: _is_token(value) or (is_short and _SHORT_CAPITALS.fullmatch(value)))
+    return not (is_prose or is_coded or mostly(_is_date))
+
+
+def _is_token(value: str) -> bool:
+    return bool(_CODE.fullmatch(value) or (" " not in value and _CASE_TURNS(value)))
 
 
 def _is_sentence(value: str) -> bool:

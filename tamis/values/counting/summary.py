@@ -16,6 +16,7 @@ from typing import Any, Self
 import orjson
 import polars as pl
 
+from tamis.series import each_field
 from tamis.values.counting.counter import SLACK, BoundedCounter
 from tamis.values.counting.screening import LONGEST, is_wordy, wordy_cells
 from tamis.values.settings import ValueSettings
@@ -84,15 +85,15 @@ class ValueSummary:
         return summary
 
     def _count(self, fields: pl.DataFrame, sign: int) -> None:
-        for column in fields.iter_columns():
-            tally = self.spellings[column.name]
+        for name, column in each_field(fields):
+            tally = self.spellings[name]
             if sign > 0 and len(column) > _LONG_COLUMN:
-                self.filled[column.name] += int((column.str.len_bytes() > 0).sum())
+                self.filled[name] += int((column.str.len_bytes() > 0).sum())
                 counts, lost = _commonest(column, int(SLACK * self._capacity), self._capacity)
                 tally.lost += lost
             else:
                 counts = Counter(filter(None, column.to_list()))
-                self.filled[column.name] += sign * sum(counts.values())
+                self.filled[name] += sign * sum(counts.values())
             tally.update({value: count for value, count in counts.items() if is_wordy(value)}, sign)
 
     def _sample_capacity(self) -> int:

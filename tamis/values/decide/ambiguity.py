@@ -16,6 +16,7 @@ from tamis.values.candidates.links import VariantLinks
 from tamis.values.candidates.spellings import Spellings
 from tamis.values.edits.parsing import Parsed
 from tamis.values.edits.slips import Ambiguity, SlipKind, Slips
+from tamis.values.fit.context import ONE_FIELD
 
 HABIT = 3
 """So many spellings with one kind of slip are a habit. One or two right values may look like slips by chance."""
@@ -37,6 +38,13 @@ SUPPORT = 3.0
 
 DISSENT = -1.0
 """The log likelihood ratio at which they speak against it."""
+
+CORROBORATED = ONE_FIELD + 0.5
+"""More than any one field can say."""
+
+_MOSTLY_MEANT = 0.2
+"""The odds rest on counts, which make a rare name look like a slip for a common one that it contains. Of such pairs
+that nothing else speaks for, about this share are one value."""
 
 _SLIPS_IN_NAMES = (SlipKind.ORDER, SlipKind.TURNED, SlipKind.TITLE, SlipKind.INITIAL)
 
@@ -69,21 +77,29 @@ class Ambiguities:
         """Whether a link whose odds are good may be followed without asking."""
         links, readings = self._links, self._spellings.readings
         centre, support = links.centres[link], self._support[link]
-        ours, theirs, is_vouched = readings[links.spellings[link]], readings[centre], support >= SUPPORT
+        ours, theirs = readings[links.spellings[link]], readings[centre]
         if (links.has_initial[link] and support < DISSENT) or self._tells_apart(ours, theirs):
             return False
-        open_ = tuple(slip for slip in links.slips[link] if not self._is_settled(slip.ambiguity, ours, is_vouched))
+        open_ = tuple(slip for slip in links.slips[link] if not self._is_settled(slip.ambiguity, ours, support))
         return is_plain(open_, self._spellings.sizes[centre], self.mends_lookalikes)
 
-    def _is_settled(self, ambiguity: Ambiguity | None, ours: Parsed, is_vouched: bool) -> bool:
+    def credit(self, link: int) -> float:
+        """How far a link's odds are believed in a question."""
+        has_word = any(slip.kind is SlipKind.WORD for slip in self._links.slips[link])
+        return _MOSTLY_MEANT if has_word and self._support[link] < SUPPORT else 1.0
+
+    def _is_settled(self, ambiguity: Ambiguity | None, ours: Parsed, support: float) -> bool:
+        is_vouched = support >= SUPPORT
         if ambiguity is Ambiguity.ORDER:
             firsts, lasts = self._end_words
             fits_the_field = ours.core[0] in firsts and ours.core[-1] in lasts
             return not fits_the_field and (is_vouched or self._holds_people or self._is_habit(*_SLIPS_IN_NAMES))
-        if ambiguity is Ambiguity.PLACE:
-            return is_vouched or self._is_habit(SlipKind.PLACE)
+        if ambiguity is Ambiguity.PLACE:  # A habit alone cannot tell Berlin, NJ from Boston, MA.
+            return is_vouched or (support > 0 and self._is_habit(SlipKind.PLACE))
         if ambiguity is Ambiguity.WIFE:
             return self._is_habit(SlipKind.TITLE) and ours.core[0] not in self._mens_names
+        if ambiguity is Ambiguity.OTHER_WORD and len(ours.core) > 1:
+            return support >= CORROBORATED  # The words in common may explain one field, as a genus does its family.
         return is_vouched and ambiguity in (Ambiguity.LOOKALIKE, Ambiguity.OTHER_WORD)
 
     def _is_habit(self, *kinds: SlipKind) -> bool:

@@ -24,7 +24,7 @@ _PAIRS_EACH = 100
 class Arrivals:
     def __init__(self, model: FieldModel, novelty: Novelty, known: Sequence[str], settings: ValueSettings) -> None:
         self._model, self._novelty, self._correct_at = model, novelty, settings.correct_at
-        self._comparer = Comparer(settings, _REMEMBERED)
+        self._comparer = Comparer(settings, _REMEMBERED, novelty.holds_people)
         sizes = model.centres | {value: model.centres.get(value, 0) + KNOWN_SIZE for value in known}
         drawing = (value for value, size in sizes.items() if size >= novelty.least_count)
         self._centres = sorted(drawing, key=lambda value: (-sizes[value], value))

@@ -16,6 +16,14 @@ class ValueQuestion:
     score: float
     """How likely the proposal is to be right."""
     why: str
+    count: int = 1
+    """How many records hold the value."""
+
+    @property
+    def priority(self) -> float:
+        """From 0 to 1, by the number of records that an answer can be expected to mend."""
+        expected = self.score * self.count
+        return round(expected / (expected + 1), 4)
 
 
 @dataclass(frozen=True)

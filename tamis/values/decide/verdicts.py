@@ -93,7 +93,7 @@ class Corrector:
             verdicts.variants[value] = Correction(ranked[0], why)
         elif witnessed < self._spellings.count(value):
             why += f"; {len(ranked)} values fit" if len(ranked) > 1 else ""
-            verdicts.questions.append(self._question(value, ranked, chance, why))
+            verdicts.questions.append(self._question(value, ranked, chance * self.ambiguities.credit(link), why))
 
     def _candidates(
         self, links: range, refused: Collection[str], verdicts: Verdicts
@@ -133,7 +133,7 @@ class Corrector:
 
     def _question(self, value: str, centres: list[str], score: float, why: str) -> ValueQuestion:
         candidates = [(centre, self._spellings.count(centre)) for centre in centres[:CANDIDATES]]
-        return ValueQuestion(self._name, value, candidates, round(min(score, 1), 4), why)
+        return ValueQuestion(self._name, value, candidates, round(min(score, 1), 4), why, self._spellings.count(value))
 
     def verdicts_given_k(self, k: int, refused: Mapping[str, Collection[str]]) -> Verdicts:
         """Keep k centres and send every other spelling to the nearest, unless it is ambiguous."""

@@ -35,8 +35,8 @@ _DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ø": "oe", "ü": "ue", "å":
 
 
 class Comparer:
-    def __init__(self, settings: ValueSettings, remembered: int | None = None) -> None:
-        self.read = lru_cache(remembered)(Parser(settings).read)
+    def __init__(self, settings: ValueSettings, remembered: int | None = None, of_people: bool = True) -> None:
+        self.read = lru_cache(remembered)(Parser(settings, of_people).read)
         self.keyboard = Keyboard(settings.layouts)
 
     def compare(self, variant: str, centre: str) -> Slips | None:

@@ -71,10 +71,10 @@ class Parsed(NamedTuple):
 
 
 class Parser:
-    def __init__(self, settings: ValueSettings) -> None:
-        self._titles = (
-            lexicon.TITLES | {"don", "dona", "sr"} | {word for title in settings.titles for word in words(title)}
-        )
+    def __init__(self, settings: ValueSettings, of_people: bool = True) -> None:
+        self._of_people = of_people
+        self._titles = {word for title in settings.titles for word in words(title)}
+        self._titles |= {*lexicon.TITLES, "don", "dona", "sr"} if of_people else set()
         self._own = {"".join(words(short)): words(full) for short, full in settings.abbreviations.items()}
         self._full_forms = {short: [full] for short, full in lexicon.ABBREVIATIONS.items()} | self._own
         self._short_forms = frozenset(self._full_forms)
@@ -93,7 +93,7 @@ class Parser:
             return Parsed(written, core, " ".join(core))
         clipped = tuple(_DOTTED.findall(fold(value)))
         honours: tuple[str, ...] = ()
-        if (match := _HONOUR.search(value)) and len(name := words(value[: match.start()])) > 1:
+        if self._of_people and (match := _HONOUR.search(value)) and len(name := words(value[: match.start()])) > 1:
             value, parts, honours = value[: match.start()], name, ("".join(words(match[0])),)
         parts = self._join_letters(parts)
         title = self._title(value, parts)

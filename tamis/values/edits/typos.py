@@ -66,7 +66,9 @@ def typos(variant: str, centre: str, keyboard: Keyboard) -> Slips | None:
         if _is_deliberate(old, new, meant, typed):
             return None
         kind, ways = _classify(centre, at, old, new, keyboard)
-        is_clumsy = kind in _CLUMSY and (kind is not SlipKind.DOUBLING or 2 * (old + new) in (typed if new else meant))
+        # A doubling leaves one of the two letters. Where both go, as from "flacca" to "flava", it is something else.
+        is_doubling = 2 * new in typed if new else 2 * old in meant and old in variant[max(to - 1, 0) : to + 1]
+        is_clumsy = kind in _CLUMSY and (kind is not SlipKind.DOUBLING or is_doubling)
         if at <= previous and not is_clumsy:
             kind = SlipKind.RUN
         previous = at + len(old)

@@ -68,7 +68,7 @@ class Context:
         self.witnesses = sorted(variety, key=lambda name: -variety[name])[: WITNESSES + 1]
 
     def hear(self, field: str, numbers: Mapping[str, int], links: VariantLinks) -> Testimony:
-        spellings = np.array([numbers.get(record.get(field, ""), -1) for record in self.records], np.int64)
+        spellings = np.array([numbers.get(record.get(field, "").strip(), -1) for record in self.records], np.int64)
         order = np.argsort(spellings, kind="stable")
         starts, ends = (np.searchsorted(spellings[order], links.spellings, side) for side in ("left", "right"))
         heard, places = spans(starts, ends - starts)
