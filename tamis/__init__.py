@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from tamis.errors import TamisError
 
 if TYPE_CHECKING:
-    from tamis.api import Result, clean, rescan
+    from tamis.api import Result, clean, forget, rescan
     from tamis.dedup.kinds import Kind, register_kind
 
-__all__ = ["Kind", "Result", "TamisError", "clean", "register_kind", "rescan"]
+__all__ = ["Kind", "Result", "TamisError", "clean", "forget", "register_kind", "rescan"]
 
 if not TYPE_CHECKING:
 

@@ -14,7 +14,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, TypeVar, overload
@@ -26,20 +26,23 @@ from tamis.config import Config, StageName, load
 from tamis.config.loading import overlaid
 from tamis.dedup import Calibration
 from tamis.dedup.score.audit import Range
-from tamis.files import inquiry
+from tamis.files import forgetting, inquiry
 from tamis.files.audit import audit_questions, estimate
 from tamis.files.inputs.answers import answers
 from tamis.files.inputs.frames import Frames
-from tamis.files.inputs.intake import Intake
+from tamis.files.inputs.intake import Input, Intake
 from tamis.files.outcome import Outcome
 from tamis.files.outputs.learned import learned_settings
 from tamis.files.outputs.tables import Table
 from tamis.files.passes.cleaning import clean_again, clean_inputs
+from tamis.files.passes.stored import Terms
 from tamis.files.run import stored_config
 from tamis.files.session import Past, Session, opened
 from tamis.files.warnings.results import warnings
+from tamis.formats import read
 from tamis.records.decisions import Decision
 from tamis.records.overruling import overrules
+from tamis.store import REFERENCE
 
 Frame = TypeVar("Frame")
 Settings = str | PathLike[str] | Mapping[str, Any]
@@ -70,6 +73,12 @@ class Result(Generic[Frame]):
         """Each correction: `record`, `field`, `original`, `corrected`, `why`."""
         self.review: Frame = frames.as_plain(outcome.reviews)
         """The open questions, most useful first. Fill in `decision` and pass the frame as `decisions`."""
+        self.spellings: Frame = frames.as_plain(pl.concat(tables["spellings"]))
+        """Each cluster of spellings with its counts. Edit it, and pass it as `decisions`."""
+        self.matches: Frame = frames.as_plain(pl.concat(tables["matches"]))
+        """With a reference, each record's match and runners-up: `record`, `match`, `chosen`, `score`, `why`."""
+        self.entity_changes: Frame = frames.as_plain(pl.concat(tables["entity_changes"]))
+        """With a state folder, what has changed since its last run: `entity`, `change`, `other`."""
         self.learned: dict[str, Any] = learned_settings(outcome)
         """What was learned, valid as `config`."""
         self.warnings: list[str] = warnings(outcome)
@@ -115,6 +124,10 @@ def clean(
     ignore: Sequence[str] | None = None,
     decisions: Decisions = None,
     state: str | PathLike[str] | None = None,
+    reference: Frame | None = None,
+    complete: bool = False,
+    force: bool = False,
+    changes_only: bool = False,
 ) -> Result[Frame]:
     """Clean a frame, or several given by the name of their source. The options are those of `tamis clean`.
 
@@ -122,6 +135,7 @@ def clean(
     """
     frames = Frames.of(data if isinstance(data, Mapping) else {"the frame": data})
     options = {"stages": stages, "id": id, "source": source, "one_per_source": one_per_source}
+    options["reference"] = None if reference is None else "the reference"
     settings = _configured(
         config,
         None,
@@ -134,12 +148,15 @@ def clean(
     given, tables = _decisions(decisions), _Collected()
     with opened(None if state is None else Path(state), create=True) as journal:
         past = Past.of(journal)
-        intake = Intake(frames.inputs, settings, past.named or isinstance(data, Mapping), past.columns)
+        inputs = {**frames.inputs, **_listed(reference, settings, frames)}
+        intake = Intake(inputs, settings, past.named or isinstance(data, Mapping), past.columns)
         session = Session(intake.config, journal)
         if settings.input.rename:
             session.warnings.append("rename under [input] is for files. Rename a frame's columns before passing it.")
-        outcome = clean_inputs(intake, session, given, tables)
+        terms = Terms(complete=complete, force=force, changes_only=changes_only)
+        outcome = clean_inputs(intake, session, given, tables, terms=terms)
         session.save(intake, past.format)
+        session.reported()
     return Result(outcome, tables, frames, aligned=True)
 
 
@@ -154,7 +171,23 @@ def rescan(
         session = Session(intake.config, journal)
         outcome = clean_again(session, given, tables)
         session.save(intake, past.format)
+        session.reported()
     return Result(outcome, tables, Frames.of({"": pl.DataFrame()}), aligned=False)
+
+
+def forget(keys: Iterable[str | int], state: str | PathLike[str]) -> None:
+    """Delete stored records, and every trace of them in the state folder. A key that is not stored deletes none."""
+    forgetting.forget([keys] if isinstance(keys, str) else list(map(str, keys)), Path(state))
+
+
+def _listed(reference: Any, settings: Config, frames: Frames) -> dict[str, Input]:
+    """The frame, or else the file that the settings name."""
+    if settings.reference is None:
+        return {}
+    if reference is not None:
+        return {REFERENCE: Frames.of({settings.reference: reference}).inputs[settings.reference]}
+    known = [name for one in frames.inputs.values() for name in one.layout.columns]
+    return {REFERENCE: read(settings.reference, settings.input, known)}
 
 
 def _configured(config: Settings | None, base: Config | None, **options: Any) -> Config:

@@ -1,4 +1,4 @@
-"""The commands that write an output folder, and the one that reviews it."""
+"""The commands that write an output folder or a state folder, and the one that reviews a run."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +31,7 @@ OutputFormat = Annotated[
     epilog=example(
         "tamis clean customers.csv -o out",
         "tamis clean customers.csv -o out --decisions out/review.csv",
+        "tamis clean payments.csv -o out --reference suppliers.csv",
         "tamis clean crm.xlsx shop.jsonl.gz -o out --one-per-source --state state",
     ),
 )
@@ -46,10 +47,18 @@ def clean(
     clusters: options.Clusters = None,
     compare: options.Compare = None,
     ignore: options.Ignore = None,
+    reference: options.Reference = None,
     decisions: Decisions = None,
     state: Annotated[
         Path | None, Option(metavar="DIR", help="Match against the records of earlier runs kept here, and add to them.")
     ] = None,
+    complete: Annotated[
+        bool, Option("--complete", help="With --state: delete this source's stored records that the input lacks.")
+    ] = False,
+    force: Annotated[bool, Option("--force", help="Let --complete delete most of a source.")] = False,
+    changes_only: Annotated[
+        bool, Option("--changes-only", help="With --state: write only the entities and reviews that this run changed.")
+    ] = False,
     format: OutputFormat = None,
     input_format: options.InputFormat = None,
     encoding: options.Encoding = None,
@@ -60,6 +69,7 @@ def clean(
     ] = 2,
 ) -> None:
     """Correct values, cluster points and find duplicates in files."""
+    from tamis.files.passes.stored import Terms
     from tamis.files.run import Request
 
     settings = options.configured(
@@ -72,9 +82,12 @@ def clean(
         clusters=clusters,
         compare=compare,
         ignore=ignore,
+        reference=reference,
         input={"format": input_format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet},
     )
-    _run(Request(settings, inputs, state=state, format=format, mappers=mappers), out, config, decisions or [])
+    terms = Terms(complete=complete, force=force, changes_only=changes_only)
+    request = Request(settings, inputs, state=state, format=format, mappers=mappers, terms=terms)
+    _run(request, out, config, decisions or [])
 
 
 @commands.command("rescan", epilog=example("tamis rescan --state state -o out"))
@@ -92,6 +105,21 @@ def rescan(
     from tamis.files.run import Request, stored_config
 
     _run(Request(load(config, stored_config(state)), state=state, format=format), out, config, decisions or [])
+
+
+@commands.command("forget", epilog=example("tamis forget crm:1041 crm:1042 --state state"))
+def forget(
+    keys: Annotated[list[str], Argument(metavar="KEY", help="The records' keys.")],
+    state: Annotated[Path, Option(metavar="DIR", help="The folder that `tamis clean --state` wrote.")],
+) -> None:
+    """Delete stored records, and every trace of them in the state folder."""
+    from tamis.cli.printing import counted, say
+    from tamis.cli.progress import progress
+    from tamis.files.forgetting import forget
+
+    with progress() as tell:
+        count = forget(keys, state, tell)
+    say(f"Deleted {counted(count, 'record')} from {state}. Earlier output folders still hold them.")
 
 
 @commands.command("review", epilog=example("tamis review out", "tamis review out --port 8080"))

@@ -26,6 +26,9 @@ Compare = Annotated[
     str | None, Option("--compare", metavar="FIELDS", help="The fields that say who a record is. Found if not given.")
 ]
 Ignore = Annotated[str | None, Option("--ignore", metavar="FIELDS", help="Fields that dedup is not to compare.")]
+Reference = Annotated[
+    str | None, Option("--reference", metavar="FILE", help="Match the records to this list, and not to one another.")
+]
 
 # The same as `tamis.formats.Format`, whose package is too slow to import for `--help`.
 Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "xlsx", "xml"]

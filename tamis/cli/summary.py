@@ -13,6 +13,7 @@ from tamis.files.outputs.names import REPORT
 from tamis.files.warnings.results import warnings
 
 _FIELDS_NAMED = 12
+_CHANGES = ("new", "updated", "merged", "split", "deleted")
 
 
 def summary(outcome: Outcome, out: Path) -> list[str]:
@@ -21,13 +22,20 @@ def summary(outcome: Outcome, out: Path) -> list[str]:
     rows = [(counted(counts.rows, "row"), files["records"])]
     if counts.superseded:
         rows.append((f"{counts.superseded:,} superseded", ""))
+    if counts.deleted:
+        rows.append((f"{counted(counts.deleted, 'stored record')} deleted", ""))
     if config.runs("values"):
         rows.append((counted(counts.corrections, "correction"), files["changes"]))
     if config.runs("points"):
         rows.append((f"{counted(counts.clusters, 'cluster')}, {counted(counts.noise, 'outlier')}", ""))
-    if config.runs("dedup"):
+    if config.reference is not None:
+        rows.append((f"{counts.duplicates:,} found in the reference", files["matches"]))
+    elif config.runs("dedup"):
         found = f"{counted(counts.duplicates, 'duplicate')}, {counted(counts.entities, 'entity', 'entities')}"
         rows.append((found, files["entities"]))
+    if (changes := outcome.entity_changes) is not None:
+        said = ", ".join(f"{changes[change]:,} {change}" for change in _CHANGES if change in changes)
+        rows.append((said or "no entity changed", files["entity_changes"]))
     if counts.decisions:
         rows.append((f"{counted(counts.decisions, 'decision')} followed", str(Folder(out).log())))
     rows.append((counted(counts.reviews, "review"), files["review"]))

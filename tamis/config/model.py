@@ -36,6 +36,10 @@ class Config(Section):
     """No source holds a thing twice, so two records of one source are never merged."""
     partition_by: str | None = Field(default=None, min_length=1)
     """A field, such as a tenant or a country, across whose values nothing is merged."""
+    reference: str | None = Field(default=None, min_length=1)
+    """A list to match the records to, and not to one another: a file, or on a stream a topic."""
+    deleted: str | None = Field(default=None, min_length=1)
+    """A field whose true value deletes its record."""
 
     input: InputSettings = Field(default_factory=InputSettings)
     values: ValueSettings = Field(default_factory=ValueSettings)

@@ -1,7 +1,7 @@
 """The dedup engine: it follows a record store, and keeps its records resolved into entities.
 
 >>> import polars as pl
->>> from tamis.store import NO_ROW, Records
+>>> from tamis.store import Records
 >>> people = pl.DataFrame({
 ...     "name": ["Ines Calloway", "Calloway, Ines", "Tomas Calloway"],
 ...     "street": ["12 Weir Road", "12 Weir Rd", "12 Weir Road"],
@@ -25,14 +25,15 @@ from tamis.arrays import Array, Bools, Ints, Steps, finished
 from tamis.dedup.cluster.assignments import Assignments
 from tamis.dedup.cluster.decisions import Decisions
 from tamis.dedup.cluster.entities import Entities
-from tamis.dedup.cluster.linking import Bond
+from tamis.dedup.cluster.linking import Bond, Links
+from tamis.dedup.cluster.lookups import join_listed, look_up, ranked
 from tamis.dedup.cluster.resolving import Resolver
 from tamis.dedup.fields.normalising import Fields
 from tamis.dedup.indexed import IndexedRecords, Table
 from tamis.dedup.learning import learn
 from tamis.dedup.model import DedupModel
 from tamis.dedup.pairs import distinct, pair_codes, pairs_of, spread
-from tamis.dedup.score.audit import Audit, draw_audit
+from tamis.dedup.score.audit import AUDITED, Audit, draw_audit, draw_look_up_audit
 from tamis.dedup.score.calibration import Calibration, calibrate
 from tamis.dedup.score.explanation import Explanation, explain
 from tamis.dedup.score.matcher import Matcher
@@ -41,7 +42,7 @@ from tamis.dedup.score.odds import chance
 from tamis.dedup.settings import DedupSettings
 from tamis.dedup.survey import survey
 from tamis.nested import Json
-from tamis.store import RecordStore
+from tamis.store import NO_ROW, RecordStore
 
 _YOUNG = 1000
 """Below this many records learning is so cheap, and so soon outdated, that the engine does it unasked."""
@@ -49,6 +50,7 @@ _OUTDATED = 1.2
 _SETTLED = 20_000
 """A model of this many records is good enough to go on with while the next is learned."""
 _REVIEWS_SAMPLED = 4000
+_RUNNERS_UP, _WORTH_LISTING = 5, 0.01
 _NONE: Ints = np.empty(0, np.int64)
 
 
@@ -72,12 +74,13 @@ class Deduplicator:
         *,
         hidden: Set[str] = frozenset(),
         one_per_source: bool = False,
+        looks_up: bool = False,
         network: Network | None = None,
     ) -> None:
-        """The `hidden` fields are never compared."""
+        """The `hidden` fields are never compared. With `looks_up`, records match only those of the reference."""
         self.model: DedupModel | None = None
         self._store, self._network = store, network or shipped()
-        self._table = Table(store, settings, hidden, one_per_source)
+        self._table = Table(store, settings, hidden, one_per_source, looks_up)
         self._indexed: IndexedRecords | None = None
         self._entities = Entities()
         self._assignments = Assignments(self._entities)
@@ -104,7 +107,8 @@ class Deduplicator:
         """Take in rows that were removed from the store."""
         self._outdated.append(rows)
         self._unindexed.append(rows)
-        self._pending.append(self._entities.members(self._entities.around(rows)))
+        shaken = rows[self._store.is_listed(rows)] if self._table.looks_up else rows
+        self._pending.append(self._entities.members(self._entities.around(shaken)))
         self._entities.place(rows, np.full(len(rows), -1))
         self._assignments.clear(rows)
         self._decisions.drop(rows)
@@ -117,8 +121,10 @@ class Deduplicator:
 
     def revisit(self, rows: Ints) -> None:
         """Look again at the entities whose oldest record is among these rows, so that a rescan meets each once."""
-        entities = self._entities.around(rows)
-        self._pending.append(np.intersect1d(self._entities.oldest(entities), rows))
+        if self._table.looks_up:
+            self._pending.append(rows[~self._store.is_listed(rows)])
+        else:
+            self._pending.append(np.intersect1d(self._entities.oldest(self._entities.around(rows)), rows))
 
     def reindex(self) -> None:
         """Give back the memory of forms that no record has any longer."""
@@ -166,6 +172,8 @@ class Deduplicator:
             return Resolution(_NONE, 0)
         if (model := self.model) and model.records < _YOUNG and len(self._store) > _OUTDATED * model.records:
             self.learn()
+        if self._table.looks_up:
+            return self._look_up(asked)
         grouping = Resolver(self._matcher(), entities, self._decisions).resolve(asked)
         is_asked = np.zeros(len(grouping.rows), bool)
         is_asked[np.searchsorted(grouping.rows, asked)] = True
@@ -174,6 +182,27 @@ class Deduplicator:
         answered, same = self._decisions.about(grouping.rows)
         settled = self._assignments.withdraw(answered[~same])
         return Resolution(distinct(np.concatenate([asked, moved, rescored, settled])), grouping.cut_short)
+
+    def _look_up(self, asked: Ints) -> Resolution:
+        """A listed row that is new or changed has its own candidates looked up again. A rescan finds any others."""
+        matcher, is_listed = self._matcher(), self._store.is_listed(asked)
+        records, listed, rows = matcher.records, asked[is_listed], asked[~is_listed]
+        if len(listed) and len(asked) < len(self._store):
+            drawn = distinct(matcher.candidates(distinct(records.forms_of(listed)))[1])
+            rows = distinct(np.concatenate([rows, records.copies.members(drawn)]))
+        join_listed(self._entities, listed, np.full(len(listed), NO_ROW), np.zeros(len(listed), bool))
+        found = look_up(matcher, rows, self._decisions)
+        join_listed(self._entities, rows, found.match, self._assignments.matches(rows) != NO_ROW)
+        self._assignments.adopt_matches(rows, found)
+        return Resolution(distinct(np.concatenate([listed, rows])), matcher.cut_short)
+
+    def runners_up(self, rows: Ints) -> Links:
+        """In a look-up, the best listed rows of each of these rows, which are in order and not listed."""
+        links = ranked(self._matcher(), rows, self._decisions)
+        ranks = np.arange(len(links.left)) - np.searchsorted(links.left, links.left)
+        least = min(_WORTH_LISTING, self.model.review_at if self.model else 1)
+        is_match = links.right == self._assignments.matches(links.left)
+        return links.where(is_match | ((ranks < _RUNNERS_UP) & (links.scores >= least)))
 
     def assignments(self, rows: Ints) -> pl.DataFrame:
         """Each row's entity, verdict and score, its best `match` inside the entity, and its open question."""
@@ -231,15 +260,21 @@ class Deduplicator:
         codes, first = np.unique(pair_codes(rows, others), return_index=True)
         odds, bonds = matcher.score(*map(matcher.records.forms_of, pairs_of(codes)))
         found = calibrate(chance(odds), bonds == Bond.VETOED, same[first], precision)
-        sampled = spread(np.flatnonzero(matcher.records.index.alive), _REVIEWS_SAMPLED)
+        sampled = spread(matcher.records.askers(), _REVIEWS_SAMPLED)
         left, right = matcher.candidates(sampled)
         odds, bonds = matcher.score(left, right)
         is_close = (chance(odds) >= found.review_at) & ((chance(odds) < found.merge_at) | (bonds == Bond.VETOED))
-        return replace(found, reviews_per_record=len(distinct(left[is_close & (left > right)])) / len(sampled))
+        is_close &= (left > right) | self._table.looks_up
+        return replace(found, reviews_per_record=len(distinct(left[is_close])) / max(1, len(sampled)))
 
     def audit(self) -> Audit:
         """A random sample of pairs, from whose answers the precision and the recall can be estimated."""
-        return draw_audit(self._matcher(), self._entities)
+        if not self._table.looks_up:
+            return draw_audit(self._matcher(), self._entities)
+        rows = self._store.rows()
+        rows = spread(rows[~self._store.is_listed(rows)], AUDITED)
+        links = ranked(self._matcher(), rows, self._decisions)
+        return draw_look_up_audit(links, self._assignments.matches(links.left) == links.right)
 
     def _matcher(self) -> Matcher:
         """The model at work, with the index up to date for it."""
@@ -263,4 +298,5 @@ class Deduplicator:
         rows = np.concatenate([_NONE, *self._pending])
         rows = rows[self._store.live[rows]]
         self._pending, self._outdated = [], []
-        return distinct(np.concatenate([rows, self._entities.members(self._entities.around(rows))]))
+        shaken = rows[self._store.is_listed(rows)] if self._table.looks_up else rows
+        return distinct(np.concatenate([rows, self._entities.members(self._entities.around(shaken))]))

@@ -13,7 +13,7 @@ from tamis.dedup.compare.records import compare_records
 from tamis.dedup.compare.vector import VECTOR, WHOLE, Comparison, Pairs
 from tamis.dedup.fields.normalising import Fields, layout_of, packed, way_of_reading
 from tamis.dedup.membership import Membership
-from tamis.dedup.pairs import distinct, pair_codes
+from tamis.dedup.pairs import distinct, pair_codes, spread
 from tamis.dedup.settings import DedupSettings
 from tamis.dedup.tokens.corpus import Corpus
 from tamis.dedup.tokens.tokenising import tokenise
@@ -22,13 +22,24 @@ from tamis.store import RecordStore
 SLICE = 4096
 """Pairs that one thread compares at a time."""
 _CELLS_AT_ONCE = 120_000
+LISTED, ASKING = 0, 1
+"""The two sources of a look-up."""
 
 
 class Table:
     """The record store as dedup sees it: without the fields that make a record's key."""
 
-    def __init__(self, store: RecordStore, settings: DedupSettings, hidden: Set[str], one_per_source: bool) -> None:
+    def __init__(
+        self,
+        store: RecordStore,
+        settings: DedupSettings,
+        hidden: Set[str],
+        one_per_source: bool,
+        looks_up: bool = False,
+    ) -> None:
         self.store, self.settings = store, settings
+        self.looks_up = looks_up
+        """Records are matched to the rows of a reference alone. All the others then count as one source."""
         self._hidden, self._one_per_source = hidden, one_per_source
 
     def fields(self, rows: Ints) -> pl.DataFrame:
@@ -37,10 +48,21 @@ class Table:
 
     def sources(self, rows: Ints) -> Array:
         """For each row, the source that holds no other record of its entity, or -1."""
+        if self.looks_up:
+            return np.where(self.store.is_listed(rows), LISTED, ASKING).astype(np.int32)
         return self.store.source_numbers[rows] if self._one_per_source else np.full(len(rows), -1, np.int32)
 
     def numbers_of(self, source: str | None, partition: str | None) -> tuple[int, int]:
-        return self.store.numbers_of(source if self._one_per_source else None, partition)
+        number, within = self.store.numbers_of(source if self._one_per_source else None, partition)
+        return ASKING if self.looks_up else number, within
+
+    def sample(self, count: int) -> pl.DataFrame:
+        """In a look-up both sides are heard, however unequal their sizes."""
+        rows = self.store.rows()
+        if not self.looks_up:
+            return self.fields(spread(rows, count))
+        is_listed = self.store.is_listed(rows)
+        return self.fields(np.concatenate([spread(rows[side], count // 2) for side in (is_listed, ~is_listed)]))
 
 
 class IndexedRecords:
@@ -87,6 +109,11 @@ class IndexedRecords:
         source_number, partition_number = self.table.numbers_of(source, partition)
         with self.corpus.visited_by(packed(record, self.fields, self.layout), partition_number, source_number) as form:
             yield form
+
+    def askers(self) -> Ints:
+        """The live forms whose duplicates are looked for."""
+        live = np.flatnonzero(self.index.alive)
+        return live[self.corpus.forms["source"][live] == ASKING] if self.table.looks_up else live
 
     def forms_of(self, rows: Ints) -> Ints:
         return self.copies.of_row[rows]

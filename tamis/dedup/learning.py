@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints, Steps
-from tamis.dedup.blocking.budget import least_budget
+from tamis.dedup.blocking.budget import WIDE, least_budget
 from tamis.dedup.compare.vector import CONFLICTS
 from tamis.dedup.model import MERGE_AT, REVIEW_AT, DedupModel
 from tamis.dedup.pairs import distinct, pair_codes, pairs_of, spread
@@ -58,21 +58,26 @@ def learn(found: Survey, network: Network, answered: Ints, answers: Bools) -> St
         model = replace(model, adaptation=adaptation)
         odds = yield from _scored(Matcher(records, model), left, right)
     yield
-    scores, share = chance(odds), len(forms) / max(1, found.facts.records)
+    scores, share = chance(odds), len(forms) / max(1, len(records.askers()))
     likely = spread(np.flatnonzero(scores >= MERGE_AT), _MOST_LIKELY)
     sure = likely[scores[likely] >= SURE]
     vetoes = learn_vetoes(model.fields, records.compare_many(left[sure], right[sure]).fields, said.fields, answers)
     yield
     # A pair is in the sample if either of its records is.
-    pair_share, fingerprints = 1 - (1 - share) ** 2, records.corpus.forms["fingerprint"]
+    looks_up = records.table.looks_up
+    pair_share, fingerprints = share if looks_up else 1 - (1 - share) ** 2, records.corpus.forms["fingerprint"]
     priorities = questions.priorities(odds, fingerprints[left], fingerprints[right], len(answers), model.records)
     was_merged, is_merged = chance(before) >= merge_at, scores >= merge_at
     return replace(
         model,
         vetoes=vetoes,
-        budget=least_budget(records.index, left[likely], right[likely], bool(settings.merge_if_same)),
+        budget=WIDE
+        if looks_up
+        else least_budget(records.index, left[likely], right[likely], bool(settings.merge_if_same)),
         merge_at=merge_at,
-        review_at=min(merge_at, settings.review_at or _review_at(forms, left, right, scores, merge_at)),
+        review_at=min(
+            merge_at, settings.review_at or _review_at(forms, matcher.by_asker(left, right)[0], scores, merge_at)
+        ),
         ask_from=questions.least_asked(priorities, pair_share, model.records),
         uncertainty=float(np.where(is_merged, 1 - scores, scores).sum() / (scores.sum() + 10)),
         moved_by_answers=tuple(
@@ -90,10 +95,10 @@ def _scored(matcher: Matcher, left: Ints, right: Ints) -> Steps[Floats]:
     return np.concatenate(parts)
 
 
-def _review_at(forms: Ints, left: Ints, right: Ints, scores: Floats, merge_at: float) -> float:
-    """Each close call is a question of the later of its two records, which asks about its best."""
-    is_close = (scores < merge_at) & np.isin(right, forms)
+def _review_at(forms: Ints, owners: Ints, scores: Floats, merge_at: float) -> float:
+    """Each close call is a question of one of its two records, its `owner`, which asks about its best."""
+    is_close = (scores < merge_at) & np.isin(owners, forms)
     best = np.zeros(len(forms))
-    np.maximum.at(best, np.searchsorted(forms, right[is_close]), scores[is_close])
+    np.maximum.at(best, np.searchsorted(forms, owners[is_close]), scores[is_close])
     allowed = max(_REVIEWS_ANYWAY, int(_MOST_REVIEWS * len(forms)))
     return max(REVIEW_AT, round(float(np.sort(best)[-allowed]), 2)) if len(best) > allowed else REVIEW_AT

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 from tamis.errors import suggestion
 from tamis.settings import Section
 
-GoldenRule = Literal["frequent", "newest", "longest", "source"]
+GoldenRule = Literal["frequent", "newest", "oldest", "longest", "source", "any_true", "all"]
 _BUILT_IN_KINDS = "text person organisation address category email phone date number code name tags place".split()  # noqa: SIM905
 
 
@@ -67,6 +67,8 @@ class DedupSettings(Section):
     """Short forms and nicknames of your own, each with the word it stands for."""
     golden: dict[str, GoldenRule] = Field(default_factory=dict)
     """How each field of a golden record is chosen."""
+    updated: str | None = Field(default=None, min_length=1)
+    """The field that says when a record was last changed, for the golden rules `newest` and `oldest`."""
     sources: tuple[str, ...] = ()
     """Sources in order of preference, for the golden rule `source`."""
 

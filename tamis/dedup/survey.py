@@ -37,7 +37,7 @@ def survey(
     """Read the table with every field, and again without those that turn out to belong to the event."""
     events = list(known_events)
     for is_last in (False, False, True):
-        schema = profile(table.fields(spread(table.store.rows(), _PROFILED)), len(table.store), table.settings, events)
+        schema = profile(table.sample(_PROFILED), len(table.store), table.settings, events)
         yield
         records = indexed(schema.fields)
         found = yield from _measured(records, schema)
@@ -49,7 +49,7 @@ def survey(
 
 def _measured(records: IndexedRecords, schema: Schema) -> Steps[Survey]:
     live = np.flatnonzero(records.index.alive)
-    forms, found = spread(live, _SAMPLED), []
+    forms, found = spread(records.askers(), _SAMPLED), []
     for start in range(0, max(1, len(forms)), FORMS_IN_A_STEP):
         yield
         found.append(search(records.index, forms[start : start + FORMS_IN_A_STEP], WIDE)[0])
@@ -69,7 +69,7 @@ def _measured(records: IndexedRecords, schema: Schema) -> Steps[Survey]:
         records, pair_codes(one, other)[(one != other) & ((sources[one] < 0) | (sources[one] != sources[other]))]
     )
     agreement = measure(schema.fields, comparison.fields, random.fields, len(forms))
-    facts = TableFacts(len(live), bool(sources[forms].max(initial=-1) >= 0), quantiles(best))
+    facts = TableFacts(len(live), bool(sources[live].max(initial=-1) >= 0), quantiles(best))
     return Survey(records, schema, agreement, facts, forms)
 
 

@@ -35,7 +35,7 @@ def required(ledger: Ledger | None) -> Ledger:
 
 def explain_pair(ledger: Ledger, record: str, candidate: str) -> Json:
     """The `explain` query, with the two thresholds that the score is to be read against."""
-    _rows(ledger, [record, candidate])
+    rows_of(ledger, [record, candidate])
     explained = query(ledger, "explain", {"record": record, "candidate": candidate})
     overview = query(ledger, "overview", {})
     return explained | {name: overview[name] for name in ("merge_at", "review_at")}
@@ -57,11 +57,11 @@ def calibrate_pairs(ledger: Ledger, labels: Sequence[Decision], precision: float
     same = np.array([label.decision == "yes" for label in pairs], bool)
     if same.all() or not same.any():
         raise TamisError("Calibrating needs pairs of both sorts: some with the decision yes and some with no.")
-    records, candidates = (_rows(ledger, [label.pair[side] for label in pairs]) for side in (0, 1))
+    records, candidates = (rows_of(ledger, [label.pair[side] for label in pairs]) for side in (0, 1))
     return ledger.calibrate(records, candidates, same, precision)
 
 
-def _rows(ledger: Ledger, keys: Sequence[str]) -> Ints:
+def rows_of(ledger: Ledger, keys: Sequence[str]) -> Ints:
     rows = ledger.find(keys)
     if (rows < 0).any():
         raise TamisError(f'No record has the key "{keys[int(rows.argmin())]}".{_hint(ledger)}')

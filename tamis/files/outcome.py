@@ -18,6 +18,8 @@ class Counts(NamedTuple):
     """Records read, superseded ones included."""
     rejected: int
     superseded: int
+    deleted: int
+    """Records that were stored, and no longer are."""
     corrections: int
     entities: int
     """With a state folder, those of earlier runs too."""
@@ -41,6 +43,8 @@ class Outcome:
     """The table of review.csv."""
     questions: list[Json]
     """The reviews of values, with their candidates."""
+    entity_changes: dict[str, int] | None
+    """With a state folder, how many entities are new, updated, merged, split and deleted."""
     changes: pl.DataFrame
     """The commonest corrections: field, original, corrected, why, count."""
     changed: dict[str, int]

@@ -18,13 +18,16 @@ from tamis.files.outputs.folder import Folder
 from tamis.files.outputs.learned import learned_toml
 from tamis.files.outputs.log_file import read_log
 from tamis.files.outputs.manifest import PRIVATE, KeptInput, Manifest
+from tamis.files.outputs.spellings import digest_of
 from tamis.files.outputs.tables import Sink
 from tamis.files.passes.cleaning import clean_again, clean_inputs
+from tamis.files.passes.stored import Terms
 from tamis.files.report.page import write_report
 from tamis.files.session import Past, Progress, Session, opened, silently
 from tamis.formats import Format, InputSettings, Layout, Reader, read, unused_settings
 from tamis.formats.source import STANDARD_INPUT
 from tamis.records.decisions import Decision
+from tamis.store import REFERENCE
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Request:
     state: Path | None = None
     format: Format | None = None
     mappers: int = 1
+    terms: Terms = Terms()  # noqa: RUF009
     config_file: Path | None = None
     decision_files: Sequence[Path] = ()
     """Where `config` and `decisions` were read from, so that no output replaces those."""
@@ -53,16 +57,17 @@ def run(request: Request, out: Path, progress: Progress = silently) -> Outcome:
         work = _Work(request, Past.of(state))
         keeps_learned = request.config_file is not None and among(request.config_file, [out / names.LEARNED])
         inputs = _files_read(request, out)
-        names.refuse_to_overwrite(out, work.layout, inputs)
+        tables = names.layouts(work.layout, work.config, state is not None)
+        names.refuse_to_overwrite(folder, tables, inputs)
         with folder.drafting() as draft:
             name = log_name(work.intake, state_folder) if work.is_reviewable else "decisions-0.jsonl"
             log = DecisionLog(folder, name, request.decisions)
             kept = work.keep_inputs(draft) if work.is_reviewable else None
-            session = Session(work.config, state, progress)
+            session = Session(work.config, state, progress, again=request.kept is not None)
             has_past = session.past.config is not None
             session.warnings += [] if has_past else log.left_out()
 
-            with names.table_files(draft, work.layout) as sink:
+            with names.table_files(draft, tables) as sink:
                 outcome = work.do(session, log.to_follow(state_folder if has_past else None), sink)
             progress("Writing the report")
             write_report(draft.file(names.REPORT), outcome)
@@ -74,6 +79,8 @@ def run(request: Request, out: Path, progress: Progress = silently) -> Outcome:
                     inputs=kept,
                     state=state_folder,
                     format=request.format,
+                    changes_only=request.terms.changes_only,
+                    spellings=digest_of(draft.written(names.SPELLINGS)),
                     log=name,
                     applied=log.count,
                 )
@@ -83,15 +90,16 @@ def run(request: Request, out: Path, progress: Progress = silently) -> Outcome:
             log.record()
             session.save(work.intake, work.layout.format)
             draft.publish(spare=[*inputs, out / names.LEARNED])
+            session.reported()
     return outcome
 
 
 def _files_read(request: Request, out: Path) -> list[Path]:
-    """What no output may replace. The folder's own review.csv and learned.toml are looked after in other ways."""
-    files = [path for path in request.decision_files if not among(path, [out / names.REVIEW])]
+    """What no output may replace. The folder's own answers and learned.toml are looked after in other ways."""
+    files = [path for path in request.decision_files if not among(path, [out / names.REVIEW, out / names.SPELLINGS])]
     if request.config_file is not None and not among(request.config_file, [out / names.LEARNED]):
         files.append(request.config_file)
-    return files if request.kept is not None else [*files, *request.inputs]
+    return files if request.kept is not None else [*files, *(path for _, path, _ in _reading(request))]
 
 
 def preview(request: Request, progress: Progress = silently) -> Outcome:
@@ -134,6 +142,7 @@ def _request_of(folder: Folder) -> Request:
         [folder.path / _copy_name(number) for number in range(len(manifest.inputs))],
         state=manifest.state,
         format=manifest.format,
+        terms=Terms(changes_only=manifest.changes_only),
         config_file=None if names.LEARNED in manifest.files else folder.path / names.LEARNED,
         kept=manifest.inputs,
     )
@@ -168,7 +177,9 @@ class _Work:
         if not request.inputs:
             return clean_again(session, decisions, sink, rescan)
         again = request.kept is not None and request.state is not None
-        return clean_inputs(self.intake, session, decisions, sink, mappers=request.mappers, again=again)
+        return clean_inputs(
+            self.intake, session, decisions, sink, mappers=request.mappers, terms=request.terms._replace(again=again)
+        )
 
     def keep_inputs(self, draft: Draft) -> list[KeptInput]:
         kept = []
@@ -188,11 +199,11 @@ def _reading(request: Request) -> list[tuple[str, Path, InputSettings]]:
     """Each input's source, path and settings."""
     if request.kept is not None:
         return [(kept.source, path, kept.settings) for kept, path in zip(request.kept, request.inputs, strict=True)]
-    own = [
-        request.config.input.for_file(path).model_dump(exclude={"files"}, exclude_defaults=True)
-        for path in request.inputs
-    ]
-    return list(zip(_sources(request.inputs), request.inputs, map(InputSettings.model_validate, own), strict=True))
+    reference = request.config.reference if request.inputs else None
+    paths = [*request.inputs, *([] if reference is None else [Path(reference)])]
+    sources = [*_sources(request.inputs), REFERENCE][: len(paths)]
+    own = [request.config.input.for_file(path).model_dump(exclude={"files"}, exclude_defaults=True) for path in paths]
+    return list(zip(sources, paths, map(InputSettings.model_validate, own), strict=True))
 
 
 def _sources(paths: Sequence[Path]) -> list[str]:
@@ -201,4 +212,7 @@ def _sources(paths: Sequence[Path]) -> list[str]:
         if count > 1:
             raise TamisError(f"{path} is given twice. Name each input once.")
     stems = ["stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem for path in paths]
-    return [stem if stems.count(stem) == 1 else path.as_posix() for stem, path in zip(stems, paths, strict=True)]
+    return [
+        stem if stems.count(stem) == 1 and stem != REFERENCE else path.as_posix()
+        for stem, path in zip(stems, paths, strict=True)
+    ]

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import orjson
 
+from tamis.arrays import Array
 from tamis.config import Config
 from tamis.epochs import Learner
 from tamis.errors import TamisError
+from tamis.files.changed import TAG, Changed, digests
 from tamis.files.inputs.intake import Intake
 from tamis.files.state import STATE_FILE, JournalFile
 from tamis.formats import Format
@@ -46,8 +49,8 @@ class Past:
 
     def after(self, intake: Intake, format: Format) -> "Past":
         counted = [] if intake.config.runs("dedup") else [one.digest for one in intake.inputs.values()]
-        columns, digests = (*self.columns, *intake.layout.columns), (*self.digests, *counted)
-        return Past(intake.config, format, tuple(dict.fromkeys(columns)), intake.named, tuple(dict.fromkeys(digests)))
+        columns, inputs = (*self.columns, *intake.layout.columns), (*self.digests, *counted)
+        return Past(intake.config, format, tuple(dict.fromkeys(columns)), intake.named, tuple(dict.fromkeys(inputs)))
 
     def tags(self) -> dict[str, str]:
         config = (self.config or Config()).model_dump(mode="json", exclude_unset=True, exclude={"kafka"})
@@ -69,7 +72,10 @@ def opened(folder: Path | None, *, create: bool = False) -> Iterator[JournalFile
 
 
 class Session:
-    def __init__(self, config: Config, state: JournalFile | None, progress: Progress = silently) -> None:
+    def __init__(
+        self, config: Config, state: JournalFile | None, progress: Progress = silently, again: bool = False
+    ) -> None:
+        """`again` says that the last run is done once more, with further decisions."""
         self.config = config
         self.progress = progress
         self.past = Past.of(state)
@@ -79,6 +85,18 @@ class Session:
         self._state = state
         if state is not None and self.past.config is not None:
             self._restore(state, self.past.config)
+        self._before: tuple[Changed, Array] | None = None
+        if state is not None and self.ledger is not None:
+            self._before = Changed.resumed(state.tags.get(TAG), self.ledger, again), digests(self.ledger)
+
+    @property
+    def keeps_records(self) -> bool:
+        return self._before is not None
+
+    @cached_property
+    def changed(self) -> Changed | None:
+        """To be asked once the work is done. None without a state."""
+        return self._before[0].since(self._before[1], self.ledger) if self._before and self.ledger is not None else None
 
     def decide(self, decisions: Sequence[Decision]) -> None:
         for decision in decisions:
@@ -93,7 +111,13 @@ class Session:
             self.progress("Saving the state")
             journal = dict(self.learner.journal())
             journal.update(self.ledger.journal() if self.ledger is not None else ())
-            self._state.apply(journal, self.past.after(intake, format).tags())
+            tags = self.past.after(intake, format).tags()
+            self._state.apply(journal, tags | (self.changed.tag() if self.changed else {}))
+
+    def reported(self) -> None:
+        """Note that the list of changed entities has reached its reader."""
+        if self._state is not None and self.changed:
+            self._state.apply({}, replace(self.changed, is_reported=True).tag())
 
     def _restore(self, state: JournalFile, earlier: Config) -> None:
         if earlier.runs("dedup") != self.config.runs("dedup"):

@@ -4,7 +4,6 @@ The verbs only note what is to be done. `settle` does it and says what changed; 
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,8 @@ import polars as pl
 from tamis.arrays import Array, Bools, Ints, Steps
 from tamis.config import Config
 from tamis.dedup import Calibration, Deduplicator, DedupModel, Explanation
-from tamis.dedup.cluster.survivorship import Golden, golden
+from tamis.dedup.cluster.linking import Links
+from tamis.dedup.golden.survivorship import Golden
 from tamis.dedup.score.audit import Audit
 from tamis.epochs.models import Applied, Models
 from tamis.journal import Entry, Parted, check_fit
@@ -23,13 +23,13 @@ from tamis.ledger.entries import RECORD, load_records, record_entries
 from tamis.ledger.lineage import Lineage, entity_id
 from tamis.ledger.pair_book import PairBook
 from tamis.ledger.settling import VERDICTS, Published, Settled, Unsettled, joined
+from tamis.ledger.survivors import Survivors
 from tamis.nested import Json
 from tamis.points import UNPLACED
 from tamis.records.decisions import Decision
 from tamis.records.identity import identity_fields
 from tamis.store import RecordStore
 from tamis.store.batch import Records
-from tamis.store.columns import spans
 from tamis.store.record_store import NO_ROW
 from tamis.values import corrected
 
@@ -37,9 +37,6 @@ LEDGER = "ledger/"
 LEDGER_FORMAT = 2
 """Format 1 differs only in its dedup model, which is dropped and learned again."""
 _ANSWERS = {"yes": True, "no": False, "undo": None}
-_VOTERS = 1_000
-"""A golden record is chosen among this many members at most, half the oldest and half the newest, so that one more
-record in a huge entity costs no more than in a large one."""
 
 
 class Upserted(NamedTuple):
@@ -65,8 +62,13 @@ class Ledger:
         self._published = Published()
         self._decisions = PairBook()
         self._engine = Deduplicator(
-            self._store, config.dedup, hidden=identity_fields(config), one_per_source=config.one_per_source
+            self._store,
+            config.dedup,
+            hidden=identity_fields(config),
+            one_per_source=config.one_per_source,
+            looks_up=config.reference is not None,
         )
+        self._survivors = Survivors(config, self._store, self._engine)
         self._touched = Unsettled()
         self._model = Parted(LEDGER + "model/")
         self._journalled_model: DedupModel | None = None
@@ -194,6 +196,10 @@ class Ledger:
     def is_live(self, rows: Ints) -> Bools:
         return self._store.live[rows]
 
+    def is_listed(self, rows: Ints) -> Bools:
+        """Whether each row is of the reference."""
+        return self._store.is_listed(rows) & (self.config.reference is not None)
+
     def ages(self, rows: Ints) -> Ints:
         """How many arrivals came before each record's first. Unlike its row, this lasts through a restore."""
         return self._store.order["age"][rows]
@@ -286,6 +292,16 @@ class Ledger:
     def explain(self, rows: Ints, others: Ints) -> list[Explanation]:
         return self._engine.explain(rows, others)
 
+    def runners_up(self, rows: Ints) -> Links:
+        """In a look-up, each of these rows with its best listed rows, the best first."""
+        return self._engine.runners_up(joined([rows]))
+
+    def match_ids(self, rows: Ints) -> pl.Series:
+        """In a look-up, the id of each row's match in the reference, or null."""
+        matches = self.results(rows)["match"].astype(np.int64)
+        ids, found = pl.Series(dtype=pl.String).clear(len(rows)), np.flatnonzero(matches != NO_ROW)
+        return ids.scatter(found, self.labels("id", matches[found])) if len(found) else ids
+
     def check(
         self, fields: pl.DataFrame, source: str | None, partition: str | None
     ) -> tuple[str, list[tuple[int, Explanation]]]:
@@ -324,35 +340,18 @@ class Ledger:
 
         Of a huge entity, only the oldest and the newest are given.
         """
-        sizes = self.sizes[entities].astype(np.int64)
-        rows = self._engine.members(entities)
-        if sizes.max(initial=0) > _VOTERS:
-            ends, half = np.cumsum(sizes), np.minimum(sizes, _VOTERS) // 2
-            rest = np.minimum(sizes, _VOTERS) - half
-            rows = rows[
-                spans(np.column_stack([ends - sizes, ends - rest]).ravel(), np.column_stack([half, rest]).ravel())
-            ]
-        return rows, np.minimum(sizes, _VOTERS)
+        return self._survivors.voters(entities)
 
     def golden(self, entities: Ints) -> Golden:
         """The golden records of live entities, from the corrected values of their `members`."""
         rows, counts = self.members(entities)
-        fields = self._engine.model.fields if self._engine.model else ()
-        made = golden(
-            self.corrected(rows),
-            counts,
-            self._store.order["written"][rows],
-            self.labels("source", rows),
-            self.config.dedup,
-            placeholders={name: field.placeholders for field in fields for name in field.columns},
-            fixed=identity_fields(self.config),
-        )
-        return replace(made, sizes=self.sizes[entities].astype(np.int64))
+        return self._survivors.golden(rows, counts, self.corrected(rows), self.sizes[entities])
 
     # The journal
 
     def _binding_settings(self) -> Json:
-        return {name: getattr(self.config, name) for name in ("id", "source", "partition_by", "one_per_source")}
+        keyed_by = {name: getattr(self.config, name) for name in ("id", "source", "partition_by", "one_per_source")}
+        return keyed_by | {"reference": None if self.config.reference is None else "set"}
 
     def journal(self) -> Iterator[Entry]:
         """What has been settled since the last call, or since the restore."""

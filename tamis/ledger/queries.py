@@ -173,9 +173,11 @@ def _detach(ledger: Ledger, arguments: Json) -> Json:
 
 def _overview(ledger: Ledger, arguments: Json) -> Json:
     sizes, model = ledger.sizes, ledger.dedup_model
-    verdicts = np.bincount(ledger.results()["verdict"], minlength=len(VERDICTS)).tolist()
+    rows = ledger.rows()
+    rows = rows[~ledger.is_listed(rows)]
+    verdicts = np.bincount(ledger.results(rows)["verdict"], minlength=len(VERDICTS)).tolist()
     return {
-        "records": len(ledger),
+        "records": len(rows),
         "entities": int(np.count_nonzero(sizes)),
         "largest_entity": int(sizes.max(initial=0)),
         "verdicts": dict(zip(VERDICTS, verdicts, strict=True)),

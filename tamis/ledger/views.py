@@ -1,6 +1,7 @@
 """A ledger's records, entities, matches and reviews as JSON: the same on the topics, over HTTP and for files."""
 
 from collections.abc import Callable, Sequence
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from tamis import nested
 from tamis.arrays import Ints
 from tamis.dedup import Explanation
-from tamis.dedup.cluster.survivorship import Golden
+from tamis.dedup.golden.survivorship import Golden
 from tamis.ledger.corrections import Change
 from tamis.ledger.ledger import Ledger
 from tamis.ledger.lineage import entity_id
@@ -93,12 +94,15 @@ class Views:
             *(results[name].tolist() for name in ("revision", "entity", "verdict", "score", "cluster")),
             strict=True,
         )
-        return [
+        views = [
             record_view(
                 embed, key, id, document, changes, cluster, revision, entity_id(shard, entity), VERDICTS[verdict], score
             )
             for key, id, document, changes, revision, entity, verdict, score, cluster in columns
         ]
+        if ledger.config.reference is None:
+            return views
+        return [view | {"match_id": id} for view, id in zip(views, ledger.match_ids(rows), strict=True)]
 
     def entities(self, entities: Ints) -> list[Json]:
         """Live entities."""
@@ -140,7 +144,29 @@ class Views:
             return []
         matches = self.ledger.results(rows)["match"].astype(np.int64)
         columns = zip(self.ledger.keys(rows), self.ledger.keys(matches), self._explained(rows, matches), strict=True)
-        return [{"record": record, "match": match} | explained for record, match, explained in columns]
+        views = [{"record": record, "match": match} | explained for record, match, explained in columns]
+        return self._with_runners_up(views, rows, "match")
+
+    def listed(self, rows: Ints) -> list[Json]:
+        """In a look-up, each of these rows with its best listed rows: `record`, `match`, its `id`, `score`, `why`."""
+        left, right, scores, _ = self.ledger.runners_up(rows)
+        if not len(left):
+            return []
+        keys, ids, whys = self.ledger.keys, self.ledger.labels("id", right), self.ledger.explain(left, right)
+        columns = zip(keys(left), keys(right), () if ids is None else ids, scores.round(4).tolist(), whys, strict=True)
+        return [
+            {"record": record, "match": match, "id": id, "score": score, "why": explanation.why}
+            for record, match, id, score, explanation in columns
+        ]
+
+    def _with_runners_up(self, views: list[Json], rows: Ints, chosen: str) -> list[Json]:
+        if self.ledger.config.reference is None or not views:
+            return views
+        by_record = {view["record"]: view | {"runners_up": []} for view in views}
+        for other in self.listed(rows):
+            if (view := by_record[other.pop("record")])[chosen] != other["match"]:
+                view["runners_up"].append(other)
+        return list(by_record.values())
 
     def open_reviews(self) -> Ints:
         """The rows that have a review, most useful first."""
@@ -154,10 +180,11 @@ class Views:
         results, pairs = self.ledger.results(rows), self.pairs(rows, candidates)
         for place in np.flatnonzero(results["entity"] == self.ledger.results(candidates)["entity"]):
             pairs[place]["why"] += "; merged unless you say no"
-        return [
+        views = [
             {"id": self.review_id(pair["record"], pair["candidate"]), "kind": "duplicate", "priority": priority} | pair
             for pair, priority in zip(pairs, results["priority"].tolist(), strict=True)
         ]
+        return self._with_runners_up(views, rows, "candidate")
 
     def review_id(self, record: str, candidate: str) -> str:
         return f"d{self.ledger.shard}-{digest(record, candidate)}"
@@ -189,23 +216,26 @@ def _merged(golden: Golden, keys: list[str], documents: list[str]) -> list[tuple
 
     names, values = golden.members.columns, [column.to_list() for column in golden.members]
     merged = []
-    for oldest, donors, rivalries in zip(golden.firsts.tolist(), golden.provenance.tolist(), conflicts, strict=True):
+    for entity, (oldest, donors) in enumerate(zip(golden.firsts.tolist(), golden.provenance.tolist(), strict=True)):
         record, provenance = reparsed(documents[oldest]), {}
         for name, column, donor in zip(names, values, donors, strict=True):
-            if column[donor] is None:
-                continue
-            provenance[name] = keys[donor]
-            if column[donor] != column[oldest]:
+            if column[donor] is not None:
+                provenance[name] = keys[donor]
+            if listed := golden.listed.get(name, {}).get(entity):
+                _graft(record, name, reparsed(documents[donor]), listed)
+            elif column[donor] is None and column[oldest] is not None:  # It does not go with the rest of its unit.
+                _graft(record, name, reparsed(documents[oldest]), None)
+            elif column[donor] != column[oldest]:
                 _graft(record, name, reparsed(documents[donor]))
-        merged.append((record, provenance, rivalries))
+        merged.append((record, provenance, conflicts[entity]))
     return merged
 
 
-def _graft(record: Json, path: str, donor: Json) -> None:
-    """Put a value into a record, in the place and with the type that it has in the donor."""
+def _graft(record: Json, path: str, donor: Json, instead: str | EllipsisType | None = ...) -> None:
+    """Put the donor's value into a record, in the place and with the type that it has there; or another `instead`."""
     if isinstance(donor.get(path), str) and isinstance(record.get(path), str | None):
-        record[path] = donor[path]
+        record[path] = donor[path] if instead is ... else instead
         return
     for way, value in nested.leaves(donor):
         if nested.path_of(way) == path:
-            nested.place(record, way, value)
+            nested.place(record, way, value if instead is ... else instead)

@@ -1,13 +1,14 @@
 """Who a record is: the fields that name it, and the shard that owns it. Files and streams both go by this module."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Literal, NamedTuple
 
 import polars as pl
 
 from tamis.config import Config
 from tamis.names import loosely
+from tamis.series import values_of
 
 
 class Identities(NamedTuple):
@@ -53,9 +54,7 @@ def label(values: dict[str, str], name: str | None) -> str | None:
 
 def _trimmed(fields: pl.DataFrame, name: str) -> pl.Series:
     """A field's values without their padding, and null where they are blank."""
-    if name not in fields:
-        return pl.repeat(None, fields.height, dtype=pl.String, eager=True)
-    values = fields.get_column(name).str.strip_chars()
+    values = values_of(fields, name).str.strip_chars()
     return values.scatter((values == "").arg_true(), None)
 
 
@@ -70,13 +69,20 @@ def as_spelled(config: Config, columns: Sequence[str]) -> Config:
         return name if name in columns else folded.get(loosely(name), name)
 
     names = {"id": config.id or "id", "source": config.source, "partition_by": config.partition_by}
+    names["deleted"] = config.deleted
     changes: dict[str, object] = {key: spelled(name) for key, name in names.items() if name and spelled(name) != name}
     if (coordinates := tuple(map(spelled, config.points.fields))) != config.points.fields:
         changes["points"] = config.points.model_copy(update={"fields": coordinates})
-    chosen = {key: tuple(map(spelled, given)) for key in ("compare", "ignore") if (given := getattr(config.dedup, key))}
+    chosen: dict[str, object] = {"updated": spelled(config.dedup.updated)} if config.dedup.updated else {}
+    chosen |= {key: tuple(map(spelled, some)) for key in ("compare", "ignore") if (some := getattr(config.dedup, key))}
     if any(given != getattr(config.dedup, key) for key, given in chosen.items()):
         changes["dedup"] = config.dedup.model_copy(update=chosen)
     return config.model_copy(update=changes)
+
+
+def for_reference(config: Config, columns: Collection[str] = ()) -> Config:
+    """How the rows of a reference get their keys. It is a source of its own, and need not have the records' id."""
+    return config.model_copy(update={"source": None, "id": config.id if config.id in columns else None})
 
 
 def partition_of(key: str, config: Config) -> str:
@@ -90,8 +96,8 @@ def shard_of(key: str, config: Config, shards: int) -> int:
 
 
 def identity_fields(config: Config) -> set[str]:
-    """The fields that name a record rather than describe it."""
-    return {name for name in (config.id or "id", config.source, config.partition_by) if name}
+    """The fields that name a record, or say that it is deleted, rather than describe it."""
+    return {name for name in (config.id or "id", config.source, config.partition_by, config.deleted) if name}
 
 
 def described(fields: pl.DataFrame, config: Config) -> pl.DataFrame:

@@ -9,6 +9,9 @@ import polars as pl
 from tamis.arrays import Ints
 from tamis.store.columns import take
 
+REFERENCE = "_reference"
+"""The source of the rows that a look-up matches the other records to."""
+
 
 @dataclass(frozen=True)
 class Records:

@@ -11,7 +11,7 @@ import orjson
 import polars as pl
 
 from tamis.arrays import Array, Bools, Growing, Ints
-from tamis.store.batch import Records
+from tamis.store.batch import REFERENCE, Records
 from tamis.store.columns import TextColumns
 
 NO_ROW = -1
@@ -69,6 +69,11 @@ class RecordStore:
     def numbers_of(self, source: str | None, partition: str | None) -> tuple[int, int]:
         """The numbers that a record with this source and partition would have."""
         return self._sources.peek(source), self._partitions.peek(partition)
+
+    def is_listed(self, rows: Ints) -> Bools:
+        """Whether each row is of the reference."""
+        listed: Bools = self.source_numbers[rows] == self._sources.peek(REFERENCE)
+        return listed
 
     def rows(self) -> Ints:
         """The live rows, oldest record first."""

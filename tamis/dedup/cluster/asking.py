@@ -8,6 +8,12 @@ from tamis.arrays import Bools, Floats, Ints
 from tamis.dedup.cluster.linking import NO_LINKS, Bond, Links, Rules
 from tamis.dedup.model import DedupModel
 from tamis.dedup.pairs import among, distinct, pair_codes
+from tamis.dedup.score import questions
+from tamis.dedup.score.matcher import Matcher
+from tamis.dedup.score.odds import log_odds
+
+_VETOED_ODDS = 1.0
+"""A vetoed pair is a close call, whatever its score."""
 
 
 class Questions(NamedTuple):
@@ -19,6 +25,15 @@ class Questions(NamedTuple):
     @classmethod
     def none(cls) -> Self:
         return cls(NO_LINKS, np.empty(0), np.empty(0, bool))
+
+
+def link_priorities(matcher: Matcher, links: Links) -> Floats:
+    """For links between rows. One that a person or a rule has settled has none."""
+    records, model, odds = matcher.records, matcher.model, log_odds(links.scores)
+    odds = np.where(links.bonds == Bond.VETOED, np.minimum(odds, _VETOED_ODDS), odds)
+    ours, theirs = (records.corpus.forms["fingerprint"][records.forms_of(rows)] for rows in (links.left, links.right))
+    drawn = questions.priorities(odds, ours, theirs, model.adaptation.answers, model.records)
+    return drawn * (links.bonds <= Bond.VETOED)
 
 
 def choose_questions(links: Links, priorities: Floats, groups: Ints, rules: Rules, model: DedupModel) -> Questions:

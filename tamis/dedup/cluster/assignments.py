@@ -6,6 +6,7 @@ import polars as pl
 from tamis.arrays import Array, Bools, Growing, Ints
 from tamis.dedup.cluster.entities import Entities
 from tamis.dedup.cluster.linking import Bond
+from tamis.dedup.cluster.lookups import Matches
 from tamis.dedup.cluster.resolving import Grouping
 from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of
 
@@ -73,6 +74,13 @@ class Assignments:
         self._place_questions(grouping, before, after, asked)
         self._rows.values[grouping.rows] = after
         return grouping.rows[np.flatnonzero(before != after)]
+
+    def matches(self, rows: Ints) -> Ints:
+        return self._rows.values["match"][rows].astype(np.int64)
+
+    def adopt_matches(self, rows: Ints, found: Matches) -> None:
+        for name, column in found._asdict().items():
+            self._rows.values[name][rows] = column
 
     def withdraw(self, parted: Ints) -> Ints:
         """Drop the questions between entities that these pairs, answered with no, keep apart. Returns their rows."""

@@ -10,21 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis.arrays import Array, Floats, Ints
-from tamis.dedup.cluster.asking import Questions, choose_questions
+from tamis.dedup.cluster.asking import Questions, choose_questions, link_priorities
 from tamis.dedup.cluster.decisions import Decisions
 from tamis.dedup.cluster.entities import Entities
 from tamis.dedup.cluster.linking import NO_LINKS, Bond, Links, Rules, bridges, group
 from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of, pairs_within
-from tamis.dedup.score import questions
 from tamis.dedup.score.matcher import Matcher
-from tamis.dedup.score.odds import chance, log_odds
+from tamis.dedup.score.odds import chance
 
 WHOLE = 80
 """In a group of up to this many records every pair is compared. A larger entity is not taken apart by a newcomer."""
 _PARTNERS = 12
 """In a larger group, each record is compared with twice so many others."""
-_VETOED_ODDS = 1.0
-"""A vetoed pair is a close call, whatever its score."""
 
 
 class Grouping(NamedTuple):
@@ -71,7 +68,7 @@ class Resolver:
         if (bridging := bridges(links, groups, merge_at)).any():
             links.bonds[(bridging[links.left] | bridging[links.right]) & (links.bonds == Bond.SCORED)] = Bond.VETOED
             groups = group(links, rules, merge_at)
-        priorities = self._priorities(rows[links.left], rows[links.right], links.scores, links.bonds)
+        priorities = link_priorities(self._matcher, links._replace(left=rows[links.left], right=rows[links.right]))
         asking = choose_questions(links, priorities, groups, rules, self._model)
         return Grouping(rows, groups, links.where(groups[links.left] == groups[links.right]), asking, cut_short)
 
@@ -87,19 +84,11 @@ class Resolver:
             self._bonds = np.concatenate([self._bonds, bonds])[order]
         return len(codes)
 
-    def _priorities(self, left: Ints, right: Ints, scores: Floats, bonds: Array) -> Floats:
-        """A pair that a person or a rule has settled has none."""
-        odds, fingerprints = log_odds(scores), self._records.corpus.forms["fingerprint"]
-        odds = np.where(bonds == Bond.VETOED, np.minimum(odds, _VETOED_ODDS), odds)
-        ours, theirs = (fingerprints[self._records.forms_of(rows)] for rows in (left, right))
-        return questions.priorities(odds, ours, theirs, self._model.adaptation.answers, self._model.records) * (
-            bonds <= Bond.VETOED
-        )
-
     def _plausible_partners(self, asked: Ints) -> Ints:
         """The rows of every pair that could be merged or asked about."""
         plausible = (self._scores >= self._model.review_at) | (self._bonds == Bond.RULED)
-        plausible |= self._priorities(*pairs_of(self._codes), self._scores, self._bonds) >= self._model.ask_from
+        scored = Links(*pairs_of(self._codes), self._scores, self._bonds)
+        plausible |= link_priorities(self._matcher, scored) >= self._model.ask_from
         answered, same = self._decisions.about(asked)
         return distinct(np.concatenate(pairs_of(np.concatenate([self._codes[plausible], answered[same]]))))
 

@@ -70,7 +70,7 @@ def profile(sample: pl.DataFrame, records: int, settings: DedupSettings, events:
 def _left_out(names: Sequence[str], settings: DedupSettings) -> list[Unused]:
     """The columns that the settings leave out. One that a hard rule names is always read."""
     wanted = {part for name in settings.compare or () for part in settings.columns_of(name)}
-    ignored = {part for name in settings.ignore for part in settings.columns_of(name)}
+    ignored = {settings.updated, *(part for name in settings.ignore for part in settings.columns_of(name))}
     ignored |= {
         part for name, given in settings.fields.items() if not given.is_compared for part in settings.columns_of(name)
     }

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tamis.dedup.kinds import Kind, Role, kinds
+from tamis.series import values_of
 
 _SEPARATORS = {"email": "; ", "phone": "; ", "tags": "; ", "code": "; ", "date": "-"}
 
@@ -60,8 +61,7 @@ class Schema(NamedTuple):
 
 def joined(records: pl.DataFrame, columns: Sequence[str], kind: str) -> pl.Series:
     """The values of a field. A record may lack any of its columns."""
-    blank = pl.Series(dtype=pl.String).clear(records.height)
-    parts = [records.get_column(name, default=blank) for name in columns]
+    parts = [values_of(records, name) for name in columns]
     if len(parts) == 1:
         return parts[0]
     if kind == "date":  # Year, month and day keep their places.

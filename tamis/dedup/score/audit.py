@@ -11,16 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Floats, Ints
+from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.dedup.blocking.budget import WIDE
 from tamis.dedup.cluster.entities import Entities
+from tamis.dedup.cluster.linking import Links
 from tamis.dedup.pairs import pair_codes, pairs_of, spread
 from tamis.dedup.score.matcher import Matcher
-from tamis.dedup.score.odds import chance
+from tamis.dedup.score.odds import chance, log_odds
 
 QUESTIONS = 100
 _ABOUT_MERGES = 45
-_SAMPLED, _DRAWS = 20_000, 4000
+AUDITED, _DRAWS = 20_000, 4000
 _SURE = 10.0
 _LEVELS, _SLOPES = np.meshgrid(np.linspace(-7, 7, 113), np.linspace(0.05, 1.6, 32))
 _LEVEL_LEEWAY, _USUAL_SLOPE, _SLOPE_LEEWAY = 2.0, 0.8, 0.35
@@ -73,6 +74,19 @@ class Audit:
 def draw_audit(matcher: Matcher, entities: Entities) -> Audit:
     matcher, dice = Matcher(matcher.records, replace(matcher.model, budget=WIDE)), np.random.default_rng(0)
     merged, apart = _merged_pairs(matcher, entities, dice), _lookalike_pairs(matcher, entities, dice)
+    return _asking(merged, apart, dice)
+
+
+def draw_look_up_audit(links: Links, is_match: Bools) -> Audit:
+    """From a sample of the records, each with the listed rows that it may match."""
+    merged, apart = (
+        _Population(left, right, np.clip(log_odds(scores), -_SURE, _SURE), np.ones(len(left)), left[:0])
+        for left, right, scores, _ in (links.where(is_match), links.where(~is_match))
+    )
+    return _asking(merged, apart, np.random.default_rng(0))
+
+
+def _asking(merged: _Population, apart: _Population, dice: np.random.Generator) -> Audit:
     about_merges = min(len(merged.odds), max(_ABOUT_MERGES, QUESTIONS - len(apart.odds)))
     return Audit(
         _with_questions(merged, chance(-merged.odds) ** 0.3, about_merges, dice),
@@ -86,7 +100,7 @@ def _merged_pairs(matcher: Matcher, entities: Entities, dice: np.random.Generato
     members, sizes = entities.members(shared), entities.sizes[shared].astype(np.int64)
     earlier = np.arange(len(members)) - np.repeat(np.cumsum(sizes) - sizes, sizes)  # Each member's pairs with those.
     total = int(earlier.sum())
-    drawn = np.sort(dice.choice(total, min(total, _SAMPLED), replace=False))
+    drawn = np.sort(dice.choice(total, min(total, AUDITED), replace=False))
     later = np.searchsorted(np.cumsum(earlier), drawn, side="right")
     left, right = members[later], members[later - (np.cumsum(earlier)[later] - drawn)]
     return _Population(
@@ -98,7 +112,7 @@ def _lookalike_pairs(matcher: Matcher, entities: Entities, dice: np.random.Gener
     """For each two entities that hold candidates of each other, one pair of their records taken at random."""
     records = matcher.records
     live = np.flatnonzero(records.index.alive)
-    forms = spread(live, _SAMPLED)
+    forms = spread(live, AUDITED)
     left, right = (records.copies.oldest(end) for end in matcher.candidates(forms))
     is_apart = entities.of_row[left] != entities.of_row[right]
     left, right = left[is_apart], right[is_apart]

@@ -7,12 +7,12 @@ import numpy as np
 from tamis.arrays import Array, Ints, in_slices
 from tamis.dedup.blocking.search import search
 from tamis.dedup.compare.vector import Comparison, as_matrix
-from tamis.dedup.indexed import SLICE, IndexedRecords
+from tamis.dedup.indexed import LISTED, SLICE, IndexedRecords
 from tamis.dedup.model import DedupModel
 from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of
 from tamis.dedup.score.features import describe_context, describe_pairs
 from tamis.dedup.score.odds import NEVER
-from tamis.dedup.score.rivals import Neighbours, among_rivals
+from tamis.dedup.score.rivals import Neighbours, among_listed, among_rivals
 
 HOPELESS = -7.0
 """A pair with lower log odds on its own is not worth a look at its rivals."""
@@ -72,7 +72,8 @@ class Matcher:
         alone, network = self.alone(left, right), self.model.network
         odds = alone["odds"].copy()
         hopeful = np.flatnonzero(odds + np.maximum(alone["offset"], 0) > HOPELESS)
-        self.neighbours(np.concatenate([left[hopeful], right[hopeful]]))
+        askers, others = self.by_asker(left[hopeful], right[hopeful])
+        self.neighbours(askers if self.records.table.looks_up else np.concatenate([askers, others]))
 
         def correct(part: slice) -> None:
             some = hopeful[part]
@@ -85,8 +86,17 @@ class Matcher:
     def contexts(self, left: Ints, right: Ints, alone: Array) -> Array:
         """What the second network is told of pairs whose ends' neighbours are known."""
         odds, relevance = alone["odds"].copy(), alone["relevance"].copy()
-        rivals = among_rivals(left, right, odds, relevance, self._near, self.records.corpus.forms)
-        return describe_context(odds, relevance, rivals, self.model.facts, self.model.landscape)
+        looks_up, forms = self.records.table.looks_up, self.records.corpus.forms
+        describe = among_listed if looks_up else among_rivals
+        rivals = describe(*self.by_asker(left, right), odds, relevance, self._near, forms)
+        return describe_context(odds, relevance, rivals, self.model.facts, self.model.landscape, looks_up)
+
+    def by_asker(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+        """The pairs with the end that asks first: in a look-up the one that is not listed, and otherwise `right`."""
+        if not self.records.table.looks_up:
+            return right, left
+        is_turned = self.records.corpus.forms["source"][right] == LISTED
+        return np.where(is_turned, left, right), np.where(is_turned, right, left)
 
     def field_odds(self, comparison: Comparison) -> Array:
         """By field and pair, how far the log odds would fall if the field were left out."""

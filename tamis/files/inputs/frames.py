@@ -12,6 +12,7 @@ import polars as pl
 from tamis.errors import TamisError
 from tamis.formats import Chunk, Layout
 from tamis.nested import FIELD_TOO_LONG, MAX_FIELD_LENGTH, MAX_FIELDS, TOO_WIDE
+from tamis.series import each_field, values_of, with_values
 
 _CHUNK_ROWS = 200_000
 _EXACT_IN_A_FLOAT = 2**53
@@ -23,9 +24,9 @@ class FrameInput:
     def __init__(self, name: str, fields: pl.DataFrame) -> None:
         if fields.width > MAX_FIELDS:
             raise TamisError(f"{name} has {TOO_WIDE}.")
-        for column in fields:
-            if (column.str.len_chars() > MAX_FIELD_LENGTH).any():
-                raise TamisError(f'{name}, column "{column.name}": {FIELD_TOO_LONG}.')
+        for field, values in each_field(fields):
+            if (values.str.len_chars() > MAX_FIELD_LENGTH).any():
+                raise TamisError(f'{name}, column "{field}": {FIELD_TOO_LONG}.')
         self.name = name
         self.fields = fields
         self.layout = Layout(columns=tuple(fields.columns))
@@ -65,13 +66,13 @@ class Frames(ABC):
             return _Pandas(frames)
         raise TamisError("Expected a pandas or polars DataFrame, or a dict of frames of one library by source.")
 
-    def _places(self, column: pl.Series, aligned: bool) -> pl.Series | None:
+    def _places(self, name: str, column: pl.Series, aligned: bool) -> pl.Series | None:
         """For each value of a typed column, a row of the input that holds it. None if some value has none."""
-        if column.name not in self.typed:
+        if name not in self.typed:
             return None
         if aligned:
             return pl.int_range(len(column), eager=True)
-        text = self._text[column.name]
+        text = values_of(self._text, name)
         firsts = text.is_first_distinct().arg_true()
         places = column.replace_strict(text[firsts], firsts, default=None)
         return None if places.has_nulls() else places
@@ -96,18 +97,19 @@ class Frames(ABC):
 
 class _Polars(Frames):
     def as_text(self, frame: Any) -> pl.DataFrame:
-        columns = []
-        for column in frame:
+        columns = {}
+        for name, column in each_field(frame):
             if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-                column = pl.Series(column.name, [None if value is None else str(value) for value in column.to_list()])
+                column = pl.Series([None if value is None else str(value) for value in column.to_list()])
             if column.dtype.is_float():
                 column = _without_point_zero(column.fill_nan(None).cast(pl.String))
-            columns.append(column.cast(pl.String))
+            columns[name] = column.cast(pl.String)
         return pl.DataFrame(columns)
 
     def as_given(self, table: pl.DataFrame, aligned: bool = False) -> pl.DataFrame:
-        typed = {column.name: self._places(column, aligned) for column in table}
-        return table.with_columns(self._given[name].gather(at) for name, at in typed.items() if at is not None)
+        places = {name: self._places(name, column, aligned) for name, column in each_field(table)}
+        typed = {name: values_of(self._given, name).gather(at) for name, at in places.items() if at is not None}
+        return with_values(table, typed)
 
     def as_plain(self, table: pl.DataFrame) -> pl.DataFrame:
         return table
@@ -117,8 +119,8 @@ class _Polars(Frames):
             stacked = pl.concat(frames, how="diagonal_relaxed")
         except pl.exceptions.PolarsError:
             raise TamisError("The frames give one column types that have nothing in common. Cast it first.") from None
-        rounded = {own.name for frame in frames for own in frame if _loses(own, stacked.schema[own.name])}
-        return stacked.with_columns(self._text[name] for name in rounded)
+        rounded = {name for frame in frames for name, own in each_field(frame) if _loses(own, stacked.schema[name])}
+        return with_values(stacked, {name: values_of(self._text, name) for name in rounded})
 
     def _is_text(self, name: str) -> bool:
         return self._given.schema[name] in (pl.String, pl.Categorical, pl.Enum)
@@ -143,23 +145,23 @@ class _Pandas(Frames):
         }
         fields = pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
         floats = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind == "f"]
-        return fields.with_columns(_without_point_zero(fields[name]) for name in floats)
+        return with_values(fields, {name: _without_point_zero(values_of(fields, name)) for name in floats})
 
     def as_given(self, table: pl.DataFrame, aligned: bool = False) -> Any:
         frame = self.as_plain(table)
-        for column in table:
-            if (places := self._places(column, aligned)) is not None:
-                frame[column.name] = self._column(column.name).take(places.to_numpy()).set_axis(frame.index)
-            elif column.name in self._text and self._column(column.name).dtype in ("object", "str"):
-                frame[column.name] = frame[column.name].astype(object).where(frame[column.name].notna(), None)
-                frame[column.name] = frame[column.name].astype(self._column(column.name).dtype)
+        for name, column in each_field(table):
+            if (places := self._places(name, column, aligned)) is not None:
+                frame[name] = self._column(name).take(places.to_numpy()).set_axis(frame.index)
+            elif name in self._text and self._column(name).dtype in ("object", "str"):
+                frame[name] = frame[name].astype(object).where(frame[name].notna(), None)
+                frame[name] = frame[name].astype(self._column(name).dtype)
         frame = frame.rename(columns=self._labels)
         return frame.set_axis(self._given.index) if aligned else frame
 
     def as_plain(self, table: pl.DataFrame) -> Any:
         import pandas as pd
 
-        types: dict[Any, str] = {pl.Int64: "Int64", pl.Float64: "float64", pl.String: "string"}
+        types: dict[Any, str] = {pl.Int64: "Int64", pl.Float64: "float64", pl.String: "string", pl.Boolean: "bool"}
         return pd.DataFrame({column.name: pd.Series(column.to_list(), dtype=types[column.dtype]) for column in table})
 
     @cached_property

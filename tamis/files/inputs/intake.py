@@ -1,23 +1,27 @@
 """Several inputs as one sequence of batches, with the id, source and partition of every record."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Protocol
 
+import numpy as np
 import polars as pl
 
+from tamis.arrays import Bools
 from tamis.config import Config
 from tamis.errors import TamisError, suggestion
 from tamis.formats import Chunk, Layout
 from tamis.records.decisions import Decision
-from tamis.records.identity import as_spelled, identify
+from tamis.records.deleting import is_deleted
+from tamis.records.identity import as_spelled, for_reference, identify
 from tamis.records.overruling import NOT_DUPLICATE_OF, kept_apart, overrules, without_the_field
-from tamis.store import Records
+from tamis.series import values_of
+from tamis.store import REFERENCE, Records
 
 SOURCE = "_source"
 """The column that says which input a record came from, where no field does."""
+MATCH = "_match"
 ADDED = ("_key", SOURCE, "_entity", "_verdict", "_score", "_cluster", "_members")
 
 _DIGEST_LENGTH = 12
@@ -53,12 +57,13 @@ class Intake:
     """The inputs, each under the name of the source that it is.
 
     Those names are part of the keys where there are several, or where `named` says that they were in earlier runs.
-    `known` are the columns of earlier runs.
+    `known` are the columns of earlier runs. An input under the name `REFERENCE` gets an intake of its own.
     """
 
     def __init__(
         self, inputs: Mapping[str, Input], config: Config, named: bool = False, known: Sequence[str] = ()
     ) -> None:
+        listed, inputs = inputs.get(REFERENCE), {name: one for name, one in inputs.items() if name != REFERENCE}
         self.inputs = inputs
         layout = reduce(Layout.merged, [one.layout for one in inputs.values()] or [Layout()])
         self.layout = replace(layout, columns=tuple(name for name in layout.columns if not overrules(name)))
@@ -69,7 +74,8 @@ class Intake:
             self._check(one, needs_id=config.id is not None)
         if inputs and config.one_per_source and not (config.source or self.named):
             raise TamisError("--one-per-source needs sources: name their field with --source, or give several inputs.")
-        dedup, columns = self.config.dedup, [*known, *self.layout.columns]
+        self.reference = None if listed is None else Reference(listed, self.config)
+        dedup, columns = self.config.dedup, [*known, *self.layout.columns, *(listed.layout.columns if listed else ())]
         for name in (column for field in dedup.compare or () for column in dedup.columns_of(field)):
             if columns and name not in columns:
                 raise TamisError(f'No input has a column "{name}", which --compare names. {suggestion(name, columns)}')
@@ -101,6 +107,20 @@ class Intake:
     def keys(self, batch: Batch) -> pl.Series:
         return self.records(batch).keys
 
+    def deleted(self, batch: Batch) -> Bools:
+        """Which records are flagged as deleted."""
+        field = self.config.deleted
+        if field is None or field not in batch.chunk.fields:
+            return np.zeros(batch.chunk.fields.height, bool)
+        flags, true = values_of(batch.chunk.fields, field), []
+        for flag in flags.drop_nulls().unique(maintain_order=True):
+            try:
+                true += [flag] * is_deleted(flag, field)
+            except TamisError as error:
+                line = batch.chunk.lines.filter(flags == flag)[0]
+                raise TamisError(f"{self.inputs[batch.source].name}, line {line}: {error}.") from None
+        return flags.is_in(true).fill_null(False).to_numpy()
+
     def decisions(self, batch: Batch) -> list[Decision]:
         """Those that the records bring with them."""
         keys = self.keys(batch) if batch.overruling else pl.Series()
@@ -129,16 +149,11 @@ class Intake:
 
     def _check(self, one: Input, needs_id: bool) -> None:
         columns, config = one.layout.columns, self.config
-        if taken := [name for name in ADDED if name in columns]:
+        if taken := [name for name in (*ADDED, *[MATCH] * bool(config.reference)) if name in columns]:
             renames = ", ".join(f'{name} = "old{name}"' for name in taken)
             raise TamisError(
                 f'{one.name} already has a column called "{taken[0]}", which Tamis adds. Remove it, or rename it in a '
                 f"--config file: rename = {{ {renames} }} under [input]."
-            )
-        # Polars takes such a name for a pattern, and would quietly work on other columns or on none.
-        if pattern := next((name for name in columns if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL)), None):
-            raise TamisError(
-                f'{one.name} has a column called "{pattern}". Give it a plainer name: rename under [input].'
             )
         needed = [
             ("--id", config.id if needs_id else None),
@@ -151,6 +166,31 @@ class Intake:
                 raise TamisError(
                     f'{one.name} has no column "{name}", which {setting} names. {suggestion(name, columns)}'
                 )
+
+
+class Reference:
+    """The list that the records are looked up in."""
+
+    def __init__(self, listed: Input, config: Config) -> None:
+        if not config.runs("dedup"):
+            raise TamisError("--reference needs the dedup stage. Add it to --stages.")
+        own = as_spelled(config, listed.layout.columns)
+        own = for_reference(own, listed.layout.columns).model_copy(
+            update={"one_per_source": False, "stages": ("dedup",)}
+        )
+        self.input, self._intake = listed, Intake({"": listed}, own)
+
+    def read(self) -> Records:
+        """A row that cannot be read would be a silent miss, so it stops the run."""
+        batches = list(self._intake)
+        for row in (row for batch in batches for row in batch.chunk.rejected):
+            raise TamisError(f"{self.input.name}, line {row.line}: {row.cause}. A reference must be read whole.")
+        records = self._intake.whole(batches)
+        if records.keys.is_duplicated().any():
+            repeated = records.ids.filter(records.keys.is_duplicated())[0]
+            raise TamisError(f'{self.input.name} has the id "{repeated}" twice. Give each row of a reference its own.')
+        records = replace(records, sources=pl.repeat(REFERENCE, len(records.ids), dtype=pl.String, eager=True))
+        return records.take(np.flatnonzero(~np.concatenate([np.zeros(0, bool), *map(self._intake.deleted, batches)])))
 
 
 def _nulls(count: int) -> pl.Series:

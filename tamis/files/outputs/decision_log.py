@@ -11,7 +11,8 @@ from tamis.files.inputs.answers import latest, news, read_answers
 from tamis.files.inputs.intake import Intake
 from tamis.files.outputs.folder import Folder
 from tamis.files.outputs.log_file import append_to_log, read_log
-from tamis.files.outputs.names import REVIEW
+from tamis.files.outputs.names import REVIEW, SPELLINGS
+from tamis.files.outputs.spellings import digest_of
 from tamis.records.decisions import Decision
 
 
@@ -20,6 +21,7 @@ def log_name(intake: Intake, state: Path | None) -> str:
     config = intake.config
     inputs = sorted((source if intake.named else "", one.digest) for source, one in intake.inputs.items())
     meaning = [inputs or str(state), config.id or "id", config.source, config.partition_by]
+    meaning += [intake.reference.input.digest] if intake.reference else []
     return f"decisions-{hashlib.sha256(orjson.dumps(meaning)).hexdigest()[:8]}.jsonl"
 
 
@@ -34,7 +36,9 @@ class DecisionLog:
         self._new = news(self._logged, given)
         self.count = len(self._logged) + len(self._new)
         """How long the log is once `record` has been called."""
-        self._refuse_to_lose_answers()
+        self._refuse_to_lose_answers(folder.path / REVIEW)
+        if folder.exists and folder.manifest().spellings not in (None, digest_of(folder.path / SPELLINGS)):
+            self._refuse_to_lose_answers(folder.path / SPELLINGS)
 
     def to_follow(self, state: Path | None) -> list[Decision]:
         """What a state has taken in already is not repeated to it, as it may have been overruled there since."""
@@ -63,8 +67,7 @@ class DecisionLog:
         except TamisError as error:
             raise TamisError(f"{log}: {error}") from None
 
-    def _refuse_to_lose_answers(self) -> None:
-        review = self._folder.path / REVIEW
+    def _refuse_to_lose_answers(self, review: Path) -> None:
         advice = f"Pass it with --decisions {review}, or move it away."
         try:
             unused = news(self._all, read_answers(review)) if review.exists() else []

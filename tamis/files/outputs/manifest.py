@@ -8,11 +8,7 @@ from tamis.config import Config
 from tamis.formats import Format, InputSettings
 
 PRIVATE = ".tamis"
-
-
 MANIFEST = f"{PRIVATE}/run.json"
-
-
 VERSION = 1
 
 
@@ -33,5 +29,8 @@ class Manifest(BaseModel, defer_build=True):
     log: str = Field(pattern=r"^decisions-[0-9a-f]+\.jsonl$")
     applied: int
     """How many of the recorded decisions the outputs follow."""
+    changes_only: bool = False
+    spellings: str | None = None
+    """A digest of spellings.csv as it was written, which tells whether someone has edited it."""
     files: list[str] = []
     """What the run wrote, so that the next one can remove what it does not replace."""

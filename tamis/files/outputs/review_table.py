@@ -9,6 +9,7 @@ from tamis.arrays import Ints
 from tamis.files.outputs.tables import SCORE_DIGITS
 from tamis.ledger import Ledger, Views
 from tamis.nested import Json
+from tamis.series import values_of
 
 EXPLAINED = 2_000
 """Pairs after so many are listed without their reasons, which are slow to word and which nobody would get to."""
@@ -33,25 +34,36 @@ class ReviewTable:
             if question["field"] in fields and (question["field"], question["value"]) not in self._examples:
                 wanted.setdefault(question["field"], []).append(question["value"])
         for field, values in wanted.items():
-            rows = fields[field].is_in(values).arg_true()
-            rows = rows.filter(fields[field][rows].is_first_distinct())
+            held = values_of(fields, field).str.strip_chars()
+            rows = held.is_in(values).arg_true()
+            rows = rows.filter(held[rows].is_first_distinct())
             for key, record in zip(keys()[rows] if len(rows) else (), fields[rows].to_dicts(), strict=True):
-                self._examples[field, record[field]] = {"record": key, "record_text": _text(record)}
+                self._examples[field, record[field].strip()] = {"record": key, "record_text": _text(record)}
 
-    def table(self, ledger: Ledger | None) -> pl.DataFrame:
-        """Priorities of the two kinds cannot be compared, so the kinds take turns."""
+    def table(self, ledger: Ledger | None, entities: Ints | None = None) -> pl.DataFrame:
+        """Priorities of the two kinds cannot be compared, so the kinds take turns.
+
+        With `entities`, it holds only the questions about those and about their records' values.
+        """
         values = [
             question | {"review": question["id"]} | self._examples.get((question["field"], question["value"]), {})
             for question in self.about_values
         ]
-        kinds = [_pairs(ledger) if ledger is not None else [], values]
+        if ledger is not None and entities is not None and values:
+            fields = ledger.originals(ledger.members(entities)[0])
+            held = {name: set(values_of(fields, name).str.strip_chars()) for name in {one["field"] for one in values}}
+            values = [question for question in values if question["value"] in held[question["field"]]]
+        kinds = [_pairs(ledger, entities) if ledger is not None else [], values]
         ranked = pl.concat([_framed(kind).with_row_index("rank") for kind in kinds])
         return ranked.sort("rank", maintain_order=True).drop("rank").with_columns(pl.col("score").round(SCORE_DIGITS))
 
 
-def _pairs(ledger: Ledger) -> list[Json]:
+def _pairs(ledger: Ledger, entities: Ints | None) -> list[Json]:
     views = Views(ledger)
     rows = views.open_reviews()
+    if entities is not None:
+        ends = rows, ledger.results(rows)["candidate"].astype(np.int64)
+        rows = rows[np.isin([ledger.results(end)["entity"] for end in ends], entities).any(axis=0)]
     explained = [
         review
         | {"review": review["id"]}

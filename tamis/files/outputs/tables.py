@@ -11,21 +11,27 @@ import polars as pl
 from tamis.arrays import Ints
 from tamis.config import Config
 from tamis.epochs import Applied
-from tamis.files.inputs.intake import Input
+from tamis.files.inputs.intake import MATCH, Input
 from tamis.files.outputs.totals import Totals
 from tamis.files.threads import mapped
 from tamis.formats import Chunk
-from tamis.ledger import Ledger
+from tamis.ledger import Ledger, Views
 from tamis.points import UNPLACED
+from tamis.series import only
 from tamis.values import corrected
 
-Table = Literal["records", "entities", "changes", "review", "rejected"]
+Table = Literal["records", "entities", "changes", "review", "rejected", "spellings", "matches", "entity_changes"]
 Sink = Callable[[Table, pl.DataFrame, pl.Series | None], None]
 """Takes the next rows of a table, and the documents that they are to be laid over."""
 
 SCORE_DIGITS = 4
 _SLICE_CELLS = 500_000
 RESULTS = pl.Schema({"_entity": pl.String, "_verdict": pl.String, "_score": pl.Float64})
+SUPERSEDED, DELETED = -1, -2
+"""In place of a row of the ledger, for a record that it does not hold."""
+_MATCHES = pl.Schema(
+    {"record": pl.String, "match": pl.String, "chosen": pl.Boolean, "score": pl.Float64, "why": pl.String}
+)
 _CHANGES = pl.Schema(dict.fromkeys(("record", "field", "original", "corrected", "why"), pl.String))
 _REJECTED = pl.Schema({"line": pl.Int64, "cause": pl.String, "raw": pl.String, "input": pl.String})
 
@@ -37,7 +43,9 @@ class Tables:
         self.totals = Totals(config.points.fields if config.runs("points") else ())
         self._sink = sink
         self._columns = pl.Schema(dict.fromkeys(columns, pl.String))
-        self._send("records", pl.Schema(self._columns | RESULTS | {"_cluster": pl.Int64}).to_frame())
+        matched = {MATCH: pl.String} if config.reference is not None else {}
+        self._send("records", pl.Schema(self._columns | RESULTS | matched | {"_cluster": pl.Int64}).to_frame())
+        self._send("matches", _MATCHES.to_frame())
         self._send("changes", _CHANGES.to_frame())
         self._send("rejected", _REJECTED.to_frame())
 
@@ -61,25 +69,34 @@ class Tables:
         """Take note of what an input holds beside its records."""
         if one.layout.format in ("csv", "tsv", "xlsx"):
             own = [name for name in one.layout.columns if name in chunk.fields]
-            self.totals.endings[one.name].add(replace(chunk, fields=chunk.fields[own]))
+            self.totals.endings[one.name].add(replace(chunk, fields=only(chunk.fields, own)))
         if rows := chunk.rejected:
             self.totals.rejected += len(rows)
             self._send("rejected", pl.DataFrame([(*row, one.name) for row in rows], _REJECTED, orient="row"))
 
-    def entities(self, ledger: Ledger | None, columns: Sequence[str]) -> int:
-        """The golden records, and how many they are. Without the dedup stage there are none."""
+    def matches(self, ledger: Ledger, rows: Ints) -> None:
+        """In a look-up, these records' matches and runners-up."""
+        if self._sink is not None and (found := Views(ledger).listed(rows)):
+            chosen = set(zip(ledger.keys(rows), ledger.match_ids(rows), strict=True))
+            lines = [
+                (one["record"], one["id"], (one["record"], one["id"]) in chosen, one["score"], one["why"])
+                for one in found
+            ]
+            self._send("matches", pl.DataFrame(lines, _MATCHES, orient="row"))
+
+    def entities(self, ledger: Ledger | None, entities: Ints, columns: Sequence[str]) -> None:
+        """The golden records. Without the dedup stage there are none."""
         schema = pl.Schema(dict.fromkeys(columns, pl.String) | {"_entity": pl.String, "_members": pl.Int64})
-        entities = ledger.entities() if ledger is not None else np.zeros(0, np.int64)
         self._send("entities", schema.to_frame())
         if ledger is None or self._sink is None:
-            return len(entities)
+            return
         parts = (entities[part] for part in slices(len(entities), len(columns)))
         for _, (frame, documents) in mapped(partial(_golden, ledger), parts, threads=2):
             self._send("entities", frame.match_to_schema(schema, missing_columns="insert"), documents)
-        return len(entities)
 
-    def review(self, reviews: pl.DataFrame) -> None:
-        self._send("review", reviews)
+    def whole(self, table: Table, frame: pl.DataFrame) -> None:
+        """A table that is made in one piece."""
+        self._send(table, frame)
 
     def _send(self, table: Table, frame: pl.DataFrame, documents: pl.Series | None = None) -> None:
         if self._sink is not None:
@@ -100,19 +117,23 @@ def slices(height: int, width: int) -> Iterator[slice]:
 
 
 def results_of(ledger: Ledger, rows: Ints) -> pl.DataFrame:
-    """The `RESULTS` of each row of a ledger; -1 stands for a superseded record."""
+    """The `RESULTS` of each row of a ledger, and in a look-up its match."""
     live = rows >= 0
     found = ledger.result_table(rows[live]).select(
         _entity="entity", _verdict=pl.col("verdict").cast(pl.String), _score=pl.col("score").round(SCORE_DIGITS)
     )
+    if ledger.config.reference is not None:
+        found = found.with_columns(ledger.match_ids(rows[live]).alias(MATCH))
     if live.all():
         return found
     places = pl.Series(np.cumsum(live) - 1).scatter(np.flatnonzero(~live), None)
-    return found.select(pl.all().gather(places)).with_columns(pl.col("_verdict").fill_null("superseded"))
+    found = found.select(pl.all().gather(places))
+    verdicts = found["_verdict"].fill_null("superseded").scatter(np.flatnonzero(rows == DELETED), "deleted")
+    return found.with_columns(verdicts)
 
 
 def without(applied: Applied, superseded: Ints) -> Applied:
-    """A superseded record comes out as it was written, in no cluster."""
+    """A superseded or deleted record comes out as it was written, in no cluster."""
     if not len(superseded):
         return applied
     clusters = applied.clusters.copy()

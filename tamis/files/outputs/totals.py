@@ -9,6 +9,7 @@ from tamis.arrays import Floats, Ints
 from tamis.epochs import Applied
 from tamis.files.inputs.footers import Ending
 from tamis.points import NOISE, UNPLACED, coordinates
+from tamis.series import each_field, only
 
 COMMONEST_CHANGES = 1_000
 SAMPLED_POINTS = 3_000
@@ -18,7 +19,7 @@ _CHANGE = ["field", "original", "corrected", "why"]
 
 class Totals:
     def __init__(self, axes: tuple[str, ...]) -> None:
-        self.rows = self.rejected = self.superseded = self.duplicates = self.noise = self.unplaced = 0
+        self.rows = self.rejected = self.superseded = self.deleted = self.duplicates = self.noise = self.unplaced = 0
         self.changed: Counter[str] = Counter()
         self.filled: Counter[str] = Counter()
         self.endings: defaultdict[str, Ending] = defaultdict(Ending)
@@ -38,12 +39,14 @@ class Totals:
         self.rows += fields.height
         self.superseded += superseded
         self.duplicates += int((verdicts == "duplicate").sum())
-        self.filled.update({column.name: int((column != "").sum()) for column in fields})
+        self.filled.update({name: int((values != "").sum()) for name, values in each_field(fields)})
         if applied.changes.height:
             self._count(applied.changes)
         if self._axes:
             self.noise += int(np.count_nonzero(applied.clusters == NOISE))
-            self.unplaced += int(np.count_nonzero(applied.clusters == UNPLACED)) - superseded
+            self.unplaced += (
+                int(np.count_nonzero(applied.clusters == UNPLACED)) - superseded - int((verdicts == "deleted").sum())
+            )
             self._draw(fields, applied.clusters)
 
     def _count(self, changes: pl.DataFrame) -> None:
@@ -61,5 +64,5 @@ class Totals:
         lots = np.concatenate([self._lots, lots[rows]])
         kept = np.argsort(lots)[:SAMPLED_POINTS]
         self._lots = lots[kept]
-        self._points = np.concatenate([self._points, coordinates(fields.select(self._axes)[rows], self._axes)])[kept]
+        self._points = np.concatenate([self._points, coordinates(only(fields, self._axes)[rows], self._axes)])[kept]
         self._clusters = np.concatenate([self._clusters, clusters[rows]])[kept]

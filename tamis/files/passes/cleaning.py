@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 
-import polars as pl
+import numpy as np
 
 from tamis.errors import TamisError
+from tamis.files.changed import ENTITY_CHANGES
 from tamis.files.inputs.intake import SOURCE, Intake
 from tamis.files.outcome import Counts, Outcome
 from tamis.files.outputs.review_table import ReviewTable
+from tamis.files.outputs.spellings import spellings_table
 from tamis.files.outputs.tables import Sink, Tables
-from tamis.files.passes.stored import clean_stored, reconsider, review_table_of, write_records
+from tamis.files.passes.stored import Terms, clean_stored, reconsider, review_table_of, write_records
 from tamis.files.passes.streamed import clean_streamed
 from tamis.files.session import Session
 from tamis.files.warnings import usage
 from tamis.files.warnings.held import about_held_merges
 from tamis.files.warnings.results import about_certainty
+from tamis.points import about_scales
 from tamis.records.decisions import Decision
+from tamis.series import only, with_values
 from tamis.store import Records
 
 KEY = "_key"
@@ -28,9 +32,8 @@ def clean_inputs(
     sink: Sink | None,
     *,
     mappers: int = 1,
-    again: bool = False,
+    terms: Terms = Terms(),  # noqa: B008
 ) -> Outcome:
-    """`again` says that the session's state holds this input already."""
     config = session.config
     if not any(map(config.runs, config.stages)):
         raise TamisError("The points stage needs coordinates. Name their fields, as in --point x,y.")
@@ -40,15 +43,20 @@ def clean_inputs(
             "would, and a stored record that comes again would be stored twice. Join the inputs into one, or start "
             "a new state folder with all the sources."
         )
+    if (terms.complete or terms.changes_only) and not session.keeps_records:
+        raise TamisError(
+            "--complete and --changes-only go by stored records, so they need --state and the dedup stage."
+        )
     session.warnings += usage.about_inputs(intake, session.past.columns)
     tables = Tables(sink, [*intake.layout.columns, *([SOURCE] if intake.named else [])], config)
     if session.ledger is None:
         questions = clean_streamed(intake, session, decisions, tables, mappers)
     else:
-        questions = clean_stored(intake, session, session.ledger, decisions, tables, again)
+        clean_stored(intake, session, session.ledger, decisions, tables, terms)
+        questions = review_table_of(session, session.ledger)
     columns = list(dict.fromkeys((*intake.layout.columns, *session.past.columns)))
     names = tuple(one.name for one in intake.inputs.values())
-    return _concluded(session, tables, questions, columns, names, decisions)
+    return _concluded(session, tables, questions, columns, names, decisions, terms.changes_only)
 
 
 def clean_again(session: Session, decisions: Sequence[Decision], sink: Sink | None, rescan: bool = True) -> Outcome:
@@ -58,9 +66,10 @@ def clean_again(session: Session, decisions: Sequence[Decision], sink: Sink | No
         raise TamisError("This state was made without the dedup stage, so it stores no records.")
     if rescan or decisions:
         reconsider(session, ledger, decisions)
-    rows, keys = ledger.rows(), ledger.keys()
-    schema = dict.fromkeys((*columns, KEY), pl.String)
-    fields = pl.DataFrame([*ledger.originals(rows), keys.alias(KEY)]).match_to_schema(schema, missing_columns="insert")
+    rows = ledger.rows()
+    rows = rows[~ledger.is_listed(rows)]
+    keys = ledger.keys(rows)
+    fields = with_values(only(ledger.originals(rows), columns), {KEY: keys})
     tables = Tables(sink, fields.columns, session.config)
     documents = ledger.labels("document", rows)
     write_records(ledger, Records(fields, keys, documents=documents), rows, tables, named=False)
@@ -74,18 +83,29 @@ def _concluded(
     columns: Sequence[str],
     inputs: tuple[str, ...],
     decisions: Sequence[Decision],
+    changes_only: bool = False,
 ) -> Outcome:
     ledger, models, totals = session.ledger, session.learner.models, tables.totals
     session.progress("Writing the entities and the reviews")
-    entities = tables.entities(ledger, columns)
-    reviews = questions.table(ledger)
-    tables.review(reviews)
+    entities = written = np.zeros(0, np.int64)
+    if ledger is not None:
+        rows, columns = ledger.rows(), list(dict.fromkeys((*columns, *ledger.field_names)))
+        entities = written = ledger.entities(rows[~ledger.is_listed(rows)])
+    changed = session.changed.table(ledger) if session.changed and ledger is not None else ENTITY_CHANGES.to_frame()
+    if changes_only and session.changed and ledger is not None:
+        written = entities[np.isin(entities, session.changed.live(ledger))]
+    tables.entities(ledger, written, columns)
+    reviews = questions.table(ledger, written if changes_only else None)
+    tables.whole("review", reviews)
+    tables.whole("entity_changes", changed)
+    tables.whole("spellings", spellings_table(models.values))
     counts = Counts(
         rows=totals.rows,
         rejected=totals.rejected,
         superseded=totals.superseded,
         corrections=sum(totals.changed.values()),
-        entities=entities,
+        deleted=totals.deleted,
+        entities=len(entities),
         duplicates=totals.duplicates,
         reviews=reviews.height,
         clusters=len(models.points.clusters) if models.points else 0,
@@ -101,6 +121,7 @@ def _concluded(
         points=models.points,
         reviews=reviews,
         questions=questions.about_values,
+        entity_changes=dict(changed["change"].value_counts().iter_rows()) if session.changed else None,
         changes=totals.changes,
         changed=dict(totals.changed),
         filled={name: count for name, count in totals.filled.items() if name not in (KEY, SOURCE)},
@@ -112,5 +133,6 @@ def _concluded(
             *(about_certainty(ledger) if ledger else ()),
             *usage.about_decisions(session.config, ledger, decisions, columns),
             *usage.about_settings(session.config, ledger, columns),
+            *about_scales(models.points),
         ],
     )

@@ -27,9 +27,9 @@ def clean_streamed(
     questions = ReviewTable(session.learner.reviews())
     for batch, applied in mapped(lambda batch: models.apply(batch.chunk.fields), intake, mappers):
         fields, stale = batch.chunk.fields, _within(batch, superseded)
-        results = RESULTS.to_frame().clear(fields.height)
-        if len(stale):
-            results = results.with_columns(results["_verdict"].scatter(stale, "superseded"))
+        results, flagged = RESULTS.to_frame().clear(fields.height), np.flatnonzero(intake.deleted(batch))
+        verdicts = results["_verdict"].scatter(flagged, "deleted").scatter(stale, "superseded")
+        results, stale = results.with_columns(verdicts), np.union1d(stale, flagged)
         keys = partial(intake.keys, batch)
         questions.find_examples(fields, keys)
         if intake.named:
@@ -48,7 +48,7 @@ def _learn(intake: Intake, session: Session, mappers: int) -> Ints:
     def summarise(batch: Batch) -> tuple[Summaries, Array | None]:
         summary = Summaries(session.config)
         if batch.source in fresh:
-            summary.count(batch.chunk.fields)
+            summary.count(_unflagged(intake, batch, np.arange(batch.chunk.fields.height)))
         return summary, digests(intake.keys(batch)) if intake.has_ids else None
 
     with Repeats() as repeats:
@@ -60,8 +60,13 @@ def _learn(intake: Intake, session: Session, mappers: int) -> Ints:
         superseded = repeats.superseded(map(intake.keys, intake))
     for batch in intake if len(superseded) else ():
         if batch.source in fresh and len(stale := _within(batch, superseded)):
-            learner.retract(batch.chunk.fields[stale])
+            learner.retract(_unflagged(intake, batch, stale))
     return superseded
+
+
+def _unflagged(intake: Intake, batch: Batch, rows: Ints) -> pl.DataFrame:
+    fields, rows = batch.chunk.fields, rows[~intake.deleted(batch)[rows]]
+    return fields if len(rows) == fields.height else fields[rows]
 
 
 def _within(batch: Batch, rows: Ints) -> Ints:

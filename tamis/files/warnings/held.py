@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from tamis.ledger import Ledger, Views
+from tamis.series import values_of
 
 _QUESTIONS = 2_000  # The first so many are looked at.
 _FIGURES = ("number", "date", "code")
@@ -30,7 +31,7 @@ def about_held_merges(ledger: Ledger, columns: Sequence[str]) -> Iterator[str]:
             continue
         cause = f'A difference in "{name}" holds back {held:,} of the merges for review.'
         sources = ledger.labels("source")
-        if (config.id or "id") not in columns and _numbers_the_rows(ledger.originals()[name], sources):
+        if (config.id or "id") not in columns and _numbers_the_rows(values_of(ledger.originals(), name), sources):
             yield f"{cause} If it only numbers the rows, run again with --id {shlex.quote(name)}."
         elif field.kind in _FIGURES and held >= max(_FEWEST_HELD, len(ledger) - len(ledger.entities())):
             yield f'{cause} If duplicates can differ in it, set decisive = false under [dedup.fields."{name}"].'

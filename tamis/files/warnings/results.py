@@ -22,7 +22,7 @@ ENOUGH_ANSWERS = 50
 def warnings(outcome: Outcome) -> list[str]:
     found = [*outcome.warnings, *_about_the_input(outcome)]
     if (ledger := outcome.ledger) and (model := ledger.dedup_model):
-        found += [*_placeholders(ledger, model), *_huge_entity(ledger)]
+        found += [*_placeholders(ledger, model), *(() if outcome.config.reference else _huge_entity(ledger))]
     return list(dict.fromkeys(found))
 
 

@@ -6,6 +6,9 @@ import numpy as np
 import polars as pl
 
 from tamis.config import Config, StageName
+from tamis.dedup.golden.recency import says_when_changed
+from tamis.dedup.kinds import Column
+from tamis.dedup.pairs import spread
 from tamis.errors import suggestion
 from tamis.files.inputs.intake import Intake
 from tamis.files.outputs.totals import Totals
@@ -13,13 +16,16 @@ from tamis.ledger import Ledger
 from tamis.records.decisions import Decision
 from tamis.records.identity import described, identity_fields
 from tamis.records.overruling import NOT_DUPLICATE_OF
+from tamis.series import each_field, values_of
 from tamis.store import Records
+
+_SAMPLED = 200
 
 
 def about_inputs(intake: Intake, stored_columns: Sequence[str]) -> Iterator[str]:
     identity = identity_fields(intake.config)
     earlier = set(stored_columns) - identity
-    for one in intake.inputs.values():
+    for one in (*([intake.reference.input] if intake.reference else ()), *intake.inputs.values()):
         yield from one.notes
         own = set(one.layout.columns) - identity
         if own and earlier and own.isdisjoint(earlier):
@@ -35,8 +41,8 @@ def about_updates(ledger: Ledger, records: Records) -> Iterator[str]:
     rows = ledger.find(records.keys)
     places = np.flatnonzero(rows >= 0)
     stored, arrived = ledger.originals(rows[places]), described(records.take(places).fields, ledger.config)
-    changes = [column != stored[column.name] for column in arrived if column.name in stored]
-    if changes and (strangers := (pl.DataFrame(changes).mean_horizontal() > 0.5).sum()):
+    changes = [values != values_of(stored, name) for name, values in each_field(arrived) if name in stored]
+    if changes and (strangers := (pl.select(pl.mean_horizontal(changes)).to_series() > 0.5).sum()):
         yield (
             f"{strangers:,} of the records replaced a stored one with the same key and mostly other values. If they "
             "are not updates, start a new state folder, and name a lasting id with --id or each system with --source."
@@ -92,10 +98,24 @@ def about_settings(config: Config, ledger: Ledger | None, columns: Sequence[str]
     compared = [column for name in named for column in dedup.columns_of(name)]
     chosen = [name for name in (*dedup.golden, *dedup.ignore) if name not in columns and name not in dedup.fields]
     yield from _about_fields("The [dedup] settings", [*compared, *chosen], config, columns)
+    named = [name for name in (config.deleted, dedup.updated) if name and name not in columns]
+    yield from _about_fields("The settings", named, config, columns)
+    if ledger and not dedup.updated and {"newest", "oldest"} & {*dedup.golden.values()}:
+        yield from _about_recency(ledger)
     if config.points.clusters and not config.points.fields:
         yield "A number of clusters is given, but no coordinates. Name their fields, as in --point x,y."
     if ledger:
         yield from _about_sources(config, ledger)
+
+
+def _about_recency(ledger: Ledger) -> Iterator[str]:
+    for name, values in each_field(ledger.originals(spread(ledger.rows(), _SAMPLED))):
+        if says_when_changed(Column(name, values.to_list())):
+            yield (
+                f'The golden rules "newest" and "oldest" go by the order of the rows. To go by the date in "{name}", '
+                f'set updated = "{name}" under [dedup].'
+            )
+            return
 
 
 def _about_sources(config: Config, ledger: Ledger) -> Iterator[str]:

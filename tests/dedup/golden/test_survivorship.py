@@ -6,7 +6,7 @@ import pytest
 
 from tamis.config import Config
 from tamis.dedup import DedupSettings
-from tamis.dedup.cluster.survivorship import golden
+from tamis.dedup.golden.survivorship import golden
 from tamis.stages import Driver
 from tamis.stages.protocol import Topic
 

@@ -1,0 +1,1 @@
+"""Golden records: one value for each field of an entity."""

@@ -1,0 +1,61 @@
+"""Golden records from a ledger's records, by what its dedup model knows of their fields."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tamis.arrays import Array, Ints
+from tamis.config import Config
+from tamis.dedup import Deduplicator, DedupModel
+from tamis.dedup.golden.belonging import belonging
+from tamis.dedup.golden.cells import Members
+from tamis.dedup.golden.recency import dates_of
+from tamis.dedup.golden.survivorship import Golden, golden
+from tamis.dedup.kinds import Column
+from tamis.dedup.kinds.date import Date
+from tamis.dedup.pairs import spread
+from tamis.records.identity import identity_fields
+from tamis.series import values_of
+from tamis.store import RecordStore
+from tamis.store.columns import spans
+
+_VOTERS = 1_000
+"""A golden record is chosen among this many members at most, half the oldest and half the newest, so that one more
+record in a huge entity costs no more than in a large one."""
+_SAMPLED_DATES = 1_000
+
+
+class Survivors:
+    def __init__(self, config: Config, store: RecordStore, engine: Deduplicator) -> None:
+        self._config, self._store, self._engine = config, store, engine
+        self._dates: tuple[DedupModel | None, Date] = None, Date()
+
+    def voters(self, entities: Ints) -> tuple[Ints, Ints]:
+        sizes = self._engine.sizes[entities].astype(np.int64)
+        rows = self._engine.members(entities)
+        if sizes.max(initial=0) > _VOTERS:
+            ends, half = np.cumsum(sizes), np.minimum(sizes, _VOTERS) // 2
+            rest = np.minimum(sizes, _VOTERS) - half
+            starts, counts = np.column_stack([ends - sizes, ends - rest]), np.column_stack([half, rest])
+            rows = rows[spans(starts.ravel(), counts.ravel())]
+        return rows, np.minimum(sizes, _VOTERS)
+
+    def golden(self, rows: Ints, counts: Ints, corrected: pl.DataFrame, sizes: Array) -> Golden:
+        """From `voters` and their corrected values. `sizes` counts all the members."""
+        store, fields = self._store, self._engine.model.fields if self._engine.model else ()
+        made = golden(
+            Members(corrected, counts, store.order["written"][rows], store.labels("source", rows), self._read_dates()),
+            self._config.dedup,
+            placeholders={name: field.placeholders for field in fields for name in field.columns},
+            fixed=identity_fields(self._config),
+            together=belonging(tuple(corrected.columns), fields),
+        )
+        return replace(made, sizes=sizes.astype(np.int64))
+
+    def _read_dates(self) -> Date:
+        """Whether the month comes first is settled anew with each model."""
+        if (name := self._config.dedup.updated) and self._dates[0] is not self._engine.model:
+            sample = self._store.fields(spread(self._store.rows(), _SAMPLED_DATES))
+            self._dates = self._engine.model, dates_of(Column(name, values_of(sample, name).to_list()))
+        return self._dates[1]
