@@ -15,10 +15,11 @@ from tamis.dedup.score.features import landscape_of
 from tamis.dedup.score.matcher import Matcher
 from tamis.dedup.score.network import Network
 from tamis.dedup.score.odds import chance
+from tamis.dedup.score.variants import variant_fields
 from tamis.dedup.score.vetoes import SURE, learn_vetoes
 from tamis.dedup.survey import FORMS_IN_A_STEP, Survey
 
-_MOST_ANSWERS, _MOST_LIKELY = 5000, 8000
+_MOST_ANSWERS, _MOST_LIKELY, _MOST_TRIED = 5000, 8000, 1000
 _MOST_REVIEWS, _REVIEWS_ANYWAY = 0.05, 30
 """The review threshold rises until no more than this share of the records, or so many, fall between the two."""
 
@@ -46,7 +47,13 @@ def learn(found: Survey, network: Network, answered: Ints, answers: Bools) -> St
     matcher.model = model = replace(model, landscape=landscape_of(matcher.neighbours(forms)))
     codes = distinct(pair_codes(*matcher.candidates(forms)))
     left, right = pairs_of(codes)
-    before = odds = yield from _scored(matcher, left, right)
+    odds = yield from _scored(matcher, left, right)
+    likely = spread(np.flatnonzero(odds > 0), _MOST_TRIED)
+    vectors = records.compare_many(left[likely], right[likely]).fields
+    if not found.facts.has_sources and (variants := variant_fields(model.fields, vectors)):
+        model = replace(model, variants=variants)
+        odds = yield from _scored(matcher := Matcher(records, model), left, right)
+    before = odds
 
     merge_at = settings.merge_at or max(MERGE_AT, settings.review_at or 0)
     said = records.compare_many(ours, theirs)

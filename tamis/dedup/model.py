@@ -35,6 +35,8 @@ class DedupModel:
     network: Network
     landscape: Landscape = field(default_factory=lambda: Landscape(QUANTILES, 1.0))
     adaptation: Adaptation = field(default_factory=Adaptation.none)
+    variants: tuple[int, ...] = ()
+    """The places of the fields that tell the table's variants apart."""
     budget: Budget = WIDE
     merge_at: float = MERGE_AT
     review_at: float = REVIEW_AT
@@ -100,6 +102,7 @@ class DedupModel:
             "vetoes": np.array(document["vetoes"], bool).reshape(len(used), len(CONFLICTS)),
             "landscape": Landscape(*map(_as_array, document["landscape"])),
             "adaptation": Adaptation(*map(_as_array, document["adaptation"])),
+            "variants": tuple(document["variants"]),
             "budget": Budget(*document["budget"]),
             "moved_by_answers": tuple(document["moved_by_answers"]),
         }

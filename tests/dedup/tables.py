@@ -24,6 +24,8 @@ class Engine(Deduplicator):
     def add(self, fields, sources=None, partitions=None, replaces=None):
         stored = np.full(fields.height, -1) if replaces is None else replaces
         ids = pl.Series(np.where(stored >= 0, stored, self.store.height + np.arange(fields.height))).cast(pl.String)
+        if replaces is not None and partitions is None:
+            partitions = self.store.labels("partition", replaces) if (replaces >= 0).all() else None
         rows = self.store.write(Records(fields, ids, sources, partitions), stored)
         self.update(rows)
         return rows
@@ -70,7 +72,7 @@ def unused(engine):
 
 def compared(kind, left, right, *others):
     """The comparison vector of two values of one kind, in a column with some others."""
-    engine = resolved(pl.DataFrame({"value": [left, right, *others]}), fields={"value": {"kind": kind}})
+    engine = resolved(pl.DataFrame({"value": [left, right, *others, "1"]}), fields={"value": {"kind": kind}})
     records = engine._matcher().records
     return records.compare(*records.forms_of(np.arange(2))[:, None]).fields[0, 0]
 

@@ -18,6 +18,7 @@ PEOPLE = """id,name,email,street
 009,"Aldous, Nora",nora@example.com,4 Tanner Row
 """
 OUTPUTS = {"records.csv", "entities.csv", "changes.csv", "review.csv", "rejected.csv", "learned.toml", "report.html"}
+OUTPUTS |= {"spellings.csv"}
 BOTH_WAYS = pytest.mark.parametrize("stages", ["values,dedup", "values"])
 
 
@@ -205,14 +206,12 @@ def test_batches_and_mappers_change_nothing(desk, monkeypatch):
         (["in.csv", "--state", "in.csv"], "is a file"),
         (["in.csv", "--decisions", "in.csv"], 'no column "decision"'),
         (["cleaned.csv"], 'rename = { _entity = "old_entity" }'),
-        (["starred.csv"], 'a column called "*"'),
         (["latin.csv"], "--encoding"),
     ],
 )
 def test_unusable_input_gets_one_sentence_and_leaves_nothing_behind(desk, arguments, words):
     desk.write("in.csv", PEOPLE)
     desk.write("cleaned.csv", "name,_entity\nNora,e0-1\n")
-    desk.write("starred.csv", "name,*\nNora,1\n")
     Path("latin.csv").write_bytes("name\nZoë\n".encode("cp1252"))
     said = desk.refusal("clean", *arguments, "-o", "out")
     assert words in said

@@ -94,7 +94,8 @@ def assert_topics_agree(driver):
     assert len({frozenset((review["record"], review["candidate"])) for review in reviews}) == len(reviews)
     assert {key for key, record in clean.items() if record["verdict"] == "review"} <= {r["record"] for r in reviews}
     for review in reviews:
-        assert clean[review["record"]]["entity"] != clean[review["candidate"]]["entity"]
+        is_merged = clean[review["record"]]["entity"] == clean[review["candidate"]]["entity"]
+        assert is_merged == review["why"].endswith("merged unless you say no")
         for side in ("record", "candidate"):
             assert review[f"{side}_fields"] == original(clean[review[side]])
 

@@ -221,17 +221,20 @@ def test_titles_stay_where_they_tell_a_husband_from_a_wife():
     assert clean(counts) == {"Mrs Ada Holm": "Ada Holm", "Dr Ada Holm": "Ada Holm"}
 
 
-@pytest.mark.parametrize(("right", "placed"), [("{}", "{} WA"), ("{}", "{}, CO"), ("{} B.V.", "{} B.V., Gouda")])
-def test_a_place_after_the_name_is_dropped_where_the_field_shows_the_habit(right, placed):
-    variants = {placed.format(town): right.format(town) for town in towns(20)}
-    assert clean({right.format(town): 15 for town in towns(40)} | dict.fromkeys(variants, 1)) == variants
+@pytest.mark.parametrize("placed", ["{} WA", "{}, CO"])
+def test_a_place_after_a_name_is_only_asked_about_where_nothing_else_speaks_for_dropping_it(placed):
+    """Berlin, NJ is not Berlin, however many of the column's other towns carry their state needlessly."""
+    variants = {placed.format(town): town for town in towns(20)}
+    model = learn(column(dict.fromkeys(towns(40), 15) | dict.fromkeys(variants, 1)))
+    assert corrections(model, pl.DataFrame({"value": list(variants)})) == {}
+    assert {question.value: question.candidates[0][0] for question in model.questions} == variants
 
 
-def test_a_region_stays_where_it_tells_two_towns_apart():
-    counts = dict.fromkeys([*towns(40), "Salem"], 15) | {f"{town} WA": 1 for town in towns(20)}
-    found = clean(counts | {"Salem OR": 1, "Salem MA": 1})
-    assert len(found) == 20
-    assert "Salem" not in found.values()
+def test_a_place_after_a_name_is_dropped_where_another_field_agrees():
+    rows = [(town, f"{9000 + 7 * place}") for place, town in enumerate(towns(40))]
+    placed = [(f"{town} WA", code) for town, code in rows[:20]]
+    table = pl.DataFrame(rows * 15 + placed, ["value", "postcode"], orient="row")
+    assert corrections(learn(table), table) == {f"{town} WA": town for town, _ in rows[:20]}
 
 
 def test_near_neighbours_that_both_recur_are_both_right():

@@ -103,6 +103,8 @@ def _describe(column: Column, parts: tuple[str, ...], kind: str, records: int, s
         kind = "literal"  # A rule goes by every character, not by words in any order.
     if len(column.counts) == len(column.words) and column.matching(_RANDOM_KEY) > 0.9:
         column.hints |= {"incidental"}
+    if kind == "category" and is_serial(column):
+        column.hints |= {"serial"}
     is_long = bool(column.words) and median(len("".join(words)) for words in column.words) >= _SHORTEST_IDENTIFIER
     is_code = kinds()[kind].like == "code" and (is_long or "identifier" in column.hints)
     return Field(
@@ -115,7 +117,7 @@ def _describe(column: Column, parts: tuple[str, ...], kind: str, records: int, s
         why="",
         weight=1.0 if given.weight is None else given.weight,
         is_identifier=(kind == "email" or is_code) and not column.hints & {"postcode", "incidental"},
-        hints=tuple(sorted(column.hints & {"name", "birth", "incidental", "identifier", "city", "postcode"})),
+        hints=tuple(sorted(column.hints & {"name", "birth", "incidental", "identifier", "city", "postcode", "serial"})),
         filled=column.filled,
         bits=column.bits,
         length=column.length,
@@ -149,7 +151,7 @@ def _presumed_role(field: Field, column: Column, is_name: bool, given: FieldSett
         return given.role, "as the settings say"
     if is_name:
         return "identity", "it names the thing"
-    if field.kind == "category" and is_serial(column):
+    if "serial" in field.hints:
         return "identity", "its values tell siblings apart"
     if "incidental" in column.hints and not column.hints & {"birth", "identifier"}:
         return "description", "its header suggests that it may change"

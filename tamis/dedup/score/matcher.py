@@ -13,10 +13,11 @@ from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of
 from tamis.dedup.score.features import describe_context, describe_pairs
 from tamis.dedup.score.odds import NEVER
 from tamis.dedup.score.rivals import Neighbours, among_listed, among_rivals
+from tamis.dedup.score.variants import VARIANT_ODDS, differ_as_variants
 
 HOPELESS = -7.0
 """A pair with lower log odds on its own is not worth a look at its rivals."""
-_ALONE = np.dtype([("odds", "f4"), ("relevance", "f4"), ("offset", "f4"), ("bond", "i1")])
+_ALONE = np.dtype([("odds", "f4"), ("relevance", "f4"), ("offset", "f4"), ("bond", "i1"), ("are_variants", "?")])
 
 
 class Scored(NamedTuple):
@@ -81,6 +82,7 @@ class Matcher:
 
         if len(hopeful):
             list(in_slices(correct, len(hopeful), 8 * SLICE))
+        odds = np.where(alone["are_variants"], np.minimum(odds, VARIANT_ODDS), odds)
         return Scored(self.model.adaptation.applied(odds, alone["offset"]), alone["bond"])
 
     def contexts(self, left: Ints, right: Ints, alone: Array) -> Array:
@@ -118,6 +120,9 @@ class Matcher:
         alone["odds"][~comparison.fields["compared"].any(axis=0)] = NEVER
         alone["relevance"], alone["offset"] = comparison.whole["relevance"], model.adaptation.offsets(comparison)
         alone["bond"] = self.constraints.bonds(comparison.fields)
+        alone["are_variants"] = bool(model.variants) and differ_as_variants(model.fields, comparison.fields)[
+            list(model.variants)
+        ].any(axis=0)
         return alone
 
     def _inputs(self, comparison: Comparison) -> tuple[Array, Array, Array]:

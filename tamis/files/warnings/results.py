@@ -14,7 +14,7 @@ HUGE_ENTITY = 50
 """Records. An entity this large and ten times the next is more often a filler value than a busy customer."""
 
 
-UNSURE = 0.15
+UNSURE = 0.25
 """The model's uncertainty from which a table is pointed out. Left-out sets above it mostly have an F1 under 0.8."""
 ENOUGH_ANSWERS = 50
 

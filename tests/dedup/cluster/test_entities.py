@@ -102,7 +102,7 @@ def test_whatever_happens_answers_bind_and_every_change_is_reported(seed):
         assert all((known[a]["entity"] == known[b]["entity"]) == same for (a, b), same in answers.items())
         for standing in known.values():
             assert standing["match"] < 0 or known[standing["match"]]["entity"] == standing["entity"]
-            assert standing["candidate"] < 0 or known[standing["candidate"]]["entity"] != standing["entity"]
+            assert standing["verdict"] != "review" or known[standing["candidate"]]["entity"] != standing["entity"]
         parted = {frozenset(known[row]["entity"] for row in pair) for pair, same in answers.items() if not same}
         asking = [standing for standing in known.values() if standing["candidate"] >= 0]
         assert not parted & {frozenset((one["entity"], known[one["candidate"]]["entity"])) for one in asking}

@@ -6,6 +6,7 @@ import pytest
 
 from tamis.config import Config
 from tamis.dedup import DedupSettings
+from tamis.dedup.golden.cells import Members
 from tamis.dedup.golden.survivorship import golden
 from tamis.stages import Driver
 from tamis.stages.protocol import Topic
@@ -24,7 +25,7 @@ def naive(rule, members):
     def merit(member):
         value, written, source = member
         length, values = sum(map(str.isalnum, value)), [other[0] for other in said]
-        first = {"frequent": 0, "newest": written, "longest": length, "source": -rank[source]}[rule]
+        first = {"frequent": 0, "newest": written, "oldest": -written, "longest": length, "source": -rank[source]}[rule]
         return first, values.count(value), length, -values.index(value)
 
     best = max(said, key=merit)[0]
@@ -34,7 +35,7 @@ def naive(rule, members):
 @pytest.mark.parametrize("seed", range(5))
 def test_golden_values_and_conflicts_are_those_of_a_naive_choice(seed):
     draw = random.Random(seed)
-    rules = ("frequent", "newest", "longest", "source")
+    rules = ("frequent", "newest", "oldest", "longest", "source")
     sizes = np.array([draw.randint(1, 6) for _ in range(60)])
     count = int(sizes.sum())
     spellings = (*SAYS_NOTHING, "Ana", "ANA", "Ane", "Ana Ruiz", "Анна")
@@ -42,7 +43,9 @@ def test_golden_values_and_conflicts_are_those_of_a_naive_choice(seed):
     written, sources = draw.sample(range(count), count), draw.choices((*SOURCES, "web", None), k=count)
     settings = DedupSettings(golden={rule: rule for rule in rules[1:]}, sources=SOURCES)
 
-    made = golden(members, sizes, np.array(written), pl.Series(sources), settings, dict.fromkeys(rules, ("to follow",)))
+    made = golden(
+        Members(members, sizes, np.array(written), pl.Series(sources)), settings, dict.fromkeys(rules, ("to follow",))
+    )
 
     for entity, (first, size) in enumerate(zip(made.firsts.tolist(), sizes.tolist(), strict=True)):
         for place, rule in enumerate(rules):
@@ -81,3 +84,32 @@ def test_a_listed_placeholder_loses_however_often_and_however_it_is_written():
     driver.run()
     (entity,) = driver.table(Topic.ENTITIES).values()
     assert (entity["fields"]["phone"], entity["conflicts"]) == ("496 0123", {})
+
+
+def chosen(rows, together=(), **settings):
+    members = Members(pl.DataFrame(rows), np.array([len(rows)]), np.arange(len(rows)))
+    return golden(members, DedupSettings(**settings), together=together).fields.row(0, named=True)
+
+
+def test_newest_and_oldest_go_by_the_named_date_and_not_by_the_order_of_the_rows():
+    rows = [
+        {"opt_out": "true", "since": "b", "at": "3 Feb 2025"},
+        {"opt_out": "false", "since": "a", "at": "2019-07-01"},
+    ]
+    made = chosen(rows, updated="at", golden={"opt_out": "newest", "since": "oldest"})
+    assert (made["opt_out"], made["since"]) == ("true", "a")
+
+
+def test_any_true_keeps_a_consent_and_all_lists_each_value_once():
+    rows = [{"flag": flag, "tag": tag} for flag, tag in [("no", "red"), ("Yes", "blue"), ("no", "red")]]
+    assert chosen(rows, golden={"flag": "any_true", "tag": "all"}) == {"flag": "Yes", "tag": "red; blue"}
+
+
+def test_the_parts_of_a_name_come_from_one_member(desk):
+    rows = ["Emma,Foxton", "Foxton,Emma", "Foxton,Emma", "Emma,Foxton"]
+    table = desk.write("in.csv", "first_name,last_name,email\n" + "".join(f"{row},ef@example.org\n" for row in rows))
+    desk.tamis("clean", table, "-o", "out")
+    assert pl.read_csv("out/entities.csv").select("first_name", "last_name").rows() in (
+        [("Emma", "Foxton")],
+        [("Foxton", "Emma")],
+    )

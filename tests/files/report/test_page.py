@@ -1,12 +1,14 @@
 """report.html, as a browser shows it."""
 
 from contextlib import contextmanager
+from dataclasses import replace
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tamis.files.warnings.results import warnings
+from tamis.files.warnings.results import about_certainty, warnings
 from tamis.generate import points, records
 from tests.web.harness import MARKUP, chromium, clean, fits_its_width, people, visiting
 
@@ -103,9 +105,10 @@ def test_an_entity_far_larger_than_the_rest_is_pointed_out(tmp_path):
     assert "holds 60 records, far more than any other" in warned(rows, tmp_path, dedup={"merge_if_same": ["street"]})
 
 
-def test_a_threshold_with_many_scores_beside_it_is_called_uncertain(tmp_path):
-    outcome = clean(people(), tmp_path)
-    results, merge_at = outcome.ledger._published.results, outcome.ledger.dedup_model.merge_at
-    for score, uncertain in ((1.0, False), (merge_at - 0.01, True)):
-        results["candidate"][:50], results["candidate_score"][:50], results["score"][:] = 60, score, 1.0
-        assert any("threshold is uncertain" in warning for warning in warnings(outcome)) == uncertain
+def test_a_table_of_close_calls_is_called_unsure_until_it_has_answers(tmp_path):
+    ledger = clean(people(), tmp_path).ledger
+    model = ledger.dedup_model
+    for uncertainty, answers, is_unsure in ((0.05, 0, False), (0.4, 0, True), (0.4, 50, False)):
+        adaptation = model.adaptation._replace(answers=answers)
+        told = SimpleNamespace(dedup_model=replace(model, uncertainty=uncertainty, adaptation=adaptation))
+        assert any("tamis audit" in note for note in about_certainty(told)) == is_unsure

@@ -26,13 +26,11 @@ def test_a_column_that_numbers_the_rows_is_offered_as_the_id(desk, numbers):
     assert "holds back" not in printed
 
 
-def test_an_amount_is_not_offered_as_the_id(desk):
+def test_an_amount_holds_nothing_back(desk):
     table = with_column(desk, "spent", [str(3571 * row**3 % 9973) for row in range(1, 11)])
     printed = desk.tamis("clean", table, "-o", "out")
-    assert "--id" not in printed
-    assert 'set decisive = false under [dedup.fields."spent"]' in printed
-    settings = desk.write("tamis.toml", '[dedup.fields."spent"]\ndecisive = false')
-    assert "3 duplicates" in desk.tamis("clean", table, "-o", "out", "--config", settings)
+    assert "3 duplicates" in printed
+    assert "holds back" not in printed
 
 
 def test_a_few_merges_held_among_many_made_raise_no_note(desk):
