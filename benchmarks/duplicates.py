@@ -57,7 +57,6 @@ def arrivals(stored: str, arriving: str) -> dict[str, float]:
     ledger, table = Ledger(Config(stages=("dedup",))), pl.read_csv(stored, infer_schema=False)
     ledger.upsert(Records(table, table["id"]))
     ledger.settle()
-    ledger.find([])  # The first look-up indexes the keys.
     checking, adding = [], []
     for record in pl.read_csv(arriving, infer_schema=False).iter_slices(1):
         start = time.perf_counter()

@@ -47,7 +47,7 @@ def with_tamis(rows: int, duplicates: int) -> dict[str, float]:
 
 def entities_of(table: pl.DataFrame) -> pl.Series:
     ledger = Ledger(Config(stages=("dedup",)))
-    rows = ledger.upsert(Records(table.drop("entity"), table["id"])).rows
+    rows = ledger.upsert(Records(table.drop("entity"), table["id"]))
     ledger.settle()
     return ledger.result_table(rows)["entity"]
 

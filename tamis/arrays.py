@@ -1,5 +1,6 @@
 """Array types, an array that grows, and work on slices of one."""
 
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
@@ -18,6 +19,7 @@ Steps = Generator[None, None, Result]
 """Long work that yields wherever other work may come in between, and returns its result."""
 
 _WORTH_A_THREAD = 100_000
+_PADDED_AT_ONCE = 1 << 20
 
 
 class Growing:
@@ -34,13 +36,39 @@ class Growing:
         """Where `more` is known to be about this share of what is to come, room is made for all of it at once."""
         used, needed = len(self.values), len(self.values) + len(more)
         if needed > len(self._room):
-            self._room = np.empty(max(used + int(1.25 * len(more) / share), 4 * used), self._room.dtype)
-            self._room[:used] = self.values
-        self._room[used:needed] = more
+            self._make_room(used + int(len(more) / share))
+        self._write(used, more)
         self.values = self._room[:needed]
+
+    def pad(self, length: int, blank: Any) -> None:
+        """Append `blank` until there are so many values."""
+        while (missing := length - len(self)) > 0:
+            some = min(missing, _PADDED_AT_ONCE)
+            self.extend(np.full(some, blank, self._room.dtype), some / missing)
 
     def truncate(self, length: int) -> None:
         self.values = self._room[:length]
+
+    def _make_room(self, expected: int) -> None:
+        self._room = np.empty(max(int(1.25 * expected), 4 * len(self)), self._room.dtype)
+        self._room[: len(self)] = self.values
+
+    def _write(self, start: int, more: Array) -> None:
+        self._room[start : start + len(more)] = more
+
+
+def spans(starts: Array, counts: Array) -> Ints:
+    """Several ranges, end to end.
+
+    >>> spans(np.array([10, 3]), np.array([2, 3])).tolist()
+    [10, 11, 3, 4, 5]
+    """
+    ends = np.cumsum(counts, dtype=np.int64)
+    return np.repeat(starts - (ends - counts), counts) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def parts_of(rows: Ints, size: int) -> Iterator[Ints]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def in_slices(work: Callable[[slice], Result], count: int, step: int) -> Iterator[Result]:
@@ -49,8 +77,14 @@ def in_slices(work: Callable[[slice], Result], count: int, step: int) -> Iterato
     if len(slices) == 1:
         yield work(slices[0])
         return
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        yield from pool.map(work, slices)
+    threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    with ThreadPoolExecutor(threads) as pool:
+        running = deque(pool.submit(work, part) for part in slices[: 2 * threads])
+        for part in slices[2 * threads :]:  # Results that are not yet wanted would only fill the memory.
+            yield running.popleft().result()
+            running.append(pool.submit(work, part))
+        while running:
+            yield running.popleft().result()
 
 
 def sort_on_two_cores(values: Array) -> None:

@@ -1,12 +1,14 @@
 """What every journal shares: its entries, large objects in parts, and the check that a configuration fits it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import orjson
 
 from tamis.errors import TamisError
 from tamis.nested import Json
+from tamis.storage import Storage
 from tamis.wire import FORMAT, assembled, check_format, pieces
 
 Entry = tuple[str, bytes | None]
@@ -29,6 +31,23 @@ class Parted:
         self._count = sum(key.startswith(self.prefix) for key in journal)
         cut = (orjson.loads(journal[f"{self.prefix}{number}"]) for number in range(self._count))
         return assembled(cut) if self._count else None
+
+
+def keep(storage: Storage, entries: Mapping[str, bytes]) -> None:
+    """Put entries beside the arrays of a storage, so that a snapshot of it holds them too."""
+    text = orjson.dumps({key: value.decode() for key, value in entries.items()})
+    storage.array("entries", np.uint8).truncate(0)
+    storage.array("entries", np.uint8).extend(np.frombuffer(text, np.uint8))
+
+
+def kept(storage: Storage) -> dict[str, bytes]:
+    text = storage.array("entries", np.uint8).values.tobytes()
+    return {key: value.encode() for key, value in orjson.loads(text or b"{}").items()}
+
+
+def standing(log: Iterable[Entry]) -> dict[str, bytes]:
+    """The last value under each key."""
+    return {key: value for key, value in dict(log).items() if value is not None}
 
 
 def check_fit(stored: Json, settings: Json, newest: int = FORMAT) -> None:

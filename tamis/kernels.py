@@ -69,7 +69,7 @@ class _PackageCache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
-        self._cache_file._source_stamp = _package_digest()
+        self._cache_file._source_stamp = package_digest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """An entry that cannot be read is a miss. One of another version may name types that are gone."""
@@ -86,7 +86,7 @@ class _PackageCache(caching.FunctionCache):
 
 
 @cache
-def _package_digest() -> str:
+def package_digest() -> str:
     digest = hashlib.blake2b()
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())

@@ -10,7 +10,10 @@ are the user's, so a field's values are only ever worked on without their name.
 
 from collections.abc import Iterable, Iterator, Mapping
 
+import numpy as np
 import polars as pl
+
+from tamis.arrays import Ints
 
 
 def values_of(frame: pl.DataFrame, name: str) -> pl.Series:
@@ -30,3 +33,8 @@ def with_values(frame: pl.DataFrame, values: Mapping[str, pl.Series]) -> pl.Data
 def only(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     """These fields in this order, whether or not the frame has them."""
     return pl.DataFrame({name: values_of(frame, name) for name in names} or None, height=frame.height)
+
+
+def take(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """Some rows of a frame, which may have no columns. Polars takes them by any other type only after planning."""
+    return frame[pl.Series(rows.astype(np.uint32))] if frame.width else pl.DataFrame(height=len(rows))

@@ -21,18 +21,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Array, Bools, Ints, Steps, finished
+from tamis.arrays import Array, Bools, Ints, Steps, finished, parts_of
 from tamis.dedup.cluster.assignments import Assignments
 from tamis.dedup.cluster.decisions import Decisions
 from tamis.dedup.cluster.entities import Entities
 from tamis.dedup.cluster.linking import Bond, Links
 from tamis.dedup.cluster.lookups import join_listed, look_up, ranked
-from tamis.dedup.cluster.resolving import Resolver
+from tamis.dedup.cluster.resolving import Grouping, Resolver
 from tamis.dedup.fields.normalising import Fields
 from tamis.dedup.indexed import IndexedRecords, Table
 from tamis.dedup.learning import learn
 from tamis.dedup.model import DedupModel
-from tamis.dedup.pairs import distinct, pair_codes, pairs_of, spread
+from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of, spread
 from tamis.dedup.score.audit import AUDITED, Audit, draw_audit, draw_look_up_audit
 from tamis.dedup.score.calibration import Calibration, calibrate
 from tamis.dedup.score.explanation import Explanation, explain
@@ -42,6 +42,7 @@ from tamis.dedup.score.odds import chance
 from tamis.dedup.settings import DedupSettings
 from tamis.dedup.survey import survey
 from tamis.nested import Json
+from tamis.storage import Storage
 from tamis.store import NO_ROW, RecordStore
 
 _YOUNG = 1000
@@ -50,6 +51,9 @@ _OUTDATED = 1.2
 _SETTLED = 20_000
 """A model of this many records is good enough to go on with while the next is learned."""
 _REVIEWS_SAMPLED = 4000
+RESOLVED_AT_ONCE = 250_000
+"""Rows. This bounds the memory that their candidate pairs take."""
+_INDEXED = "indexed"
 _RUNNERS_UP, _WORTH_LISTING = 5, 0.01
 _NONE: Ints = np.empty(0, np.int64)
 
@@ -75,15 +79,18 @@ class Deduplicator:
         hidden: Set[str] = frozenset(),
         one_per_source: bool = False,
         looks_up: bool = False,
+        ids_by_row: bool = False,
         network: Network | None = None,
+        storage: Storage | None = None,
     ) -> None:
         """The `hidden` fields are never compared. With `looks_up`, records match only those of the reference."""
+        self._storage = storage = storage or Storage()
         self.model: DedupModel | None = None
         self._store, self._network = store, network or shipped()
         self._table = Table(store, settings, hidden, one_per_source, looks_up)
         self._indexed: IndexedRecords | None = None
-        self._entities = Entities()
-        self._assignments = Assignments(self._entities)
+        self._entities = Entities(storage.part("entities"), ids_by_row)
+        self._assignments = Assignments(self._entities, storage)
         self._decisions = Decisions()
         self._pending: list[Ints] = []
         self._unindexed: list[Ints] = []
@@ -127,8 +134,16 @@ class Deduplicator:
             self._pending.append(np.intersect1d(self._entities.oldest(self._entities.around(rows)), rows))
 
     def reindex(self) -> None:
-        """Give back the memory of forms that no record has any longer."""
+        """Give back the room of forms that no record has any longer."""
         self._indexed = None
+        self._storage.new_part(_INDEXED)
+
+    def catch_up(self) -> None:
+        """Bring the index up to date now, so that it holds nothing of what was removed."""
+        if self.model is None:
+            self.reindex()
+        else:
+            self._matcher()
 
     def learn(self) -> DedupModel:
         """Learn from the stored records and the decisions. Assignments stay as they are until they are revisited."""
@@ -167,21 +182,29 @@ class Deduplicator:
 
     def resolve(self) -> Resolution:
         """Settle every pending row."""
-        entities, asked = self._entities, self._take_pending()
-        if not len(asked):
+        if not len(waiting := self._take_pending()):
             return Resolution(_NONE, 0)
         if (model := self.model) and model.records < _YOUNG and len(self._store) > _OUTDATED * model.records:
             self.learn()
         if self._table.looks_up:
-            return self._look_up(asked)
-        grouping = Resolver(self._matcher(), entities, self._decisions).resolve(asked)
-        is_asked = np.zeros(len(grouping.rows), bool)
-        is_asked[np.searchsorted(grouping.rows, asked)] = True
-        moved = entities.regroup(grouping.rows, grouping.groups)
-        rescored = self._assignments.adopt(grouping, is_asked)
+            return self._look_up(waiting)
+        changed, cut_short = [], 0
+        while len(waiting):
+            asked = waiting[:RESOLVED_AT_ONCE]
+            if len(asked) < len(waiting):
+                asked = distinct(np.concatenate([asked, self._entities.members(self._entities.around(asked))]))
+            grouping = Resolver(self._matcher(), self._entities, self._decisions).resolve(asked, waiting)
+            changed.append(self._adopt(grouping))
+            cut_short += grouping.cut_short
+            waiting = waiting[~among(waiting, grouping.asked)]
+        return Resolution(distinct(np.concatenate(changed)), cut_short)
+
+    def _adopt(self, grouping: Grouping) -> Ints:
+        """Returns the rows that may stand differently."""
+        moved = self._entities.regroup(grouping.rows, grouping.groups)
+        rescored = self._assignments.adopt(grouping, among(grouping.rows, grouping.asked))
         answered, same = self._decisions.about(grouping.rows)
-        settled = self._assignments.withdraw(answered[~same])
-        return Resolution(distinct(np.concatenate([asked, moved, rescored, settled])), grouping.cut_short)
+        return distinct(np.concatenate([grouping.asked, moved, rescored, self._assignments.withdraw(answered[~same])]))
 
     def _look_up(self, asked: Ints) -> Resolution:
         """A listed row that is new or changed has its own candidates looked up again. A rescan finds any others."""
@@ -191,10 +214,13 @@ class Deduplicator:
             drawn = distinct(matcher.candidates(distinct(records.forms_of(listed)))[1])
             rows = distinct(np.concatenate([rows, records.copies.members(drawn)]))
         join_listed(self._entities, listed, np.full(len(listed), NO_ROW), np.zeros(len(listed), bool))
-        found = look_up(matcher, rows, self._decisions)
-        join_listed(self._entities, rows, found.match, self._assignments.matches(rows) != NO_ROW)
-        self._assignments.adopt_matches(rows, found)
-        return Resolution(distinct(np.concatenate([listed, rows])), matcher.cut_short)
+        cut_short = 0
+        for some in parts_of(rows, RESOLVED_AT_ONCE // 4):
+            found = look_up(matcher := self._matcher(), some, self._decisions)
+            join_listed(self._entities, some, found.match, self._assignments.matches(some) != NO_ROW)
+            self._assignments.adopt_matches(some, found)
+            cut_short += matcher.cut_short
+        return Resolution(distinct(np.concatenate([listed, rows])), cut_short)
 
     def runners_up(self, rows: Ints) -> Links:
         """In a look-up, the best listed rows of each of these rows, which are in order and not listed."""
@@ -208,14 +234,19 @@ class Deduplicator:
         """Each row's entity, verdict and score, its best `match` inside the entity, and its open question."""
         return self._assignments.table(rows)
 
-    def restore(self, model: Json | None, results: Array, in_doubt: Bools, next_entity: int) -> None:
-        """Adopt a saved model, and saved results for the rows of the store in place of resolving them."""
+    def restore(self, rows: Ints, results: Array, in_doubt: Bools) -> None:
+        """Take in rows that were written to the store, with saved results in place of resolving them."""
+        self.update(rows)
+        self._entities.reserve(groups=int(results["entity"].max(initial=-1)) + 1)
+        self._entities.place(rows, results["entity"])
+        self._assignments.load(rows, results, in_doubt)
+
+    def resume(self, model: Json | None, next_entity: int) -> None:
+        """End a restore: adopt the saved model, and take every change so far for resolved."""
         self.model = DedupModel.from_json(model, self._network) if model else None
-        self._entities.reserve(len(results), next_entity)
-        self._entities.place(np.arange(len(results)), results["entity"])
-        self._assignments.load(results, in_doubt)
-        self._pending = []
-        if model and len(results):
+        self._entities.reserve(groups=next_entity)
+        self._pending, self._outdated = [], []
+        if model and len(self._store):
             self._matcher()
 
     def members(self, entities: Ints) -> Ints:
@@ -284,9 +315,11 @@ class Deduplicator:
     def _indexed_by(self, fields: Fields) -> IndexedRecords:
         """The index is built anew only when records must be read differently, or when it is full."""
         rows, self._unindexed = distinct(np.concatenate([_NONE, *self._unindexed])), []
+        if self._indexed is None and IndexedRecords.was_read_by(self._storage.part(_INDEXED), self._table, fields):
+            self._indexed = IndexedRecords(self._table, fields, self._storage.part(_INDEXED))
         if self._indexed is None or not self._indexed.serves(fields):
-            self._indexed = None
-            self._indexed = IndexedRecords(self._table, fields)
+            self.reindex()
+            self._indexed = IndexedRecords(self._table, fields, self._storage.part(_INDEXED))
         elif len(rows):
             self._indexed.update(rows)
         return self._indexed

@@ -17,7 +17,9 @@ from tamis.dedup.pairs import distinct, pair_codes, spread
 from tamis.dedup.settings import DedupSettings
 from tamis.dedup.tokens.corpus import Corpus
 from tamis.dedup.tokens.tokenising import tokenise
+from tamis.storage import Storage
 from tamis.store import RecordStore
+from tamis.wire import digest
 
 SLICE = 4096
 """Pairs that one thread compares at a time."""
@@ -56,6 +58,10 @@ class Table:
         number, within = self.store.numbers_of(source if self._one_per_source else None, partition)
         return ASKING if self.looks_up else number, within
 
+    def reading(self, fields: Fields) -> str:
+        """A digest of all that decides how records are indexed."""
+        return digest(way_of_reading(fields), self.settings.abbreviations, self.settings.merge_if_same)
+
     def sample(self, count: int) -> pl.DataFrame:
         """In a look-up both sides are heard, however unequal their sizes."""
         rows = self.store.rows()
@@ -66,35 +72,44 @@ class Table:
 
 
 class IndexedRecords:
-    def __init__(self, table: Table, fields: Fields) -> None:
-        self.table, self.fields = table, fields
+    def __init__(self, table: Table, fields: Fields, storage: Storage | None = None) -> None:
+        """A `storage` is empty, or one that `was_read_by` these fields."""
+        self.table, self.fields, storage = table, fields, storage or Storage()
         self.layout = layout_of(fields, table.settings)
-        self.corpus, self.copies = Corpus(), Membership()
-        self._read(table.store.rows())
-        self.index = Index(self.corpus, self.layout, blocking_passes(fields, len(self.corpus)))
+        self.corpus, self.copies = Corpus(storage.part("corpus")), Membership(storage.part("copies"))
+        if not storage.facts:
+            self._read(table.store.rows())
+            storage.facts["reading"] = table.reading(fields)
+        self.index = Index(self.corpus, self.layout, blocking_passes(fields, len(self.corpus)), storage.part("index"))
         self.index.extend()
+
+    @staticmethod
+    def was_read_by(storage: Storage, table: Table, fields: Fields) -> bool:
+        return storage.facts.get("reading") == table.reading(fields)
 
     def serves(self, fields: Fields) -> bool:
         return way_of_reading(fields) == way_of_reading(self.fields) and not self.index.is_outgrown
 
     def update(self, rows: Ints) -> None:
-        """Follow the store in these rows, which were written or removed."""
+        """Follow the store in these rows, which were written or removed. A form that no record has is erased."""
         self.copies.reserve(rows=self.table.store.height)
         before, is_live = self.copies.around(rows), self.table.store.live[rows]
         if not is_live.all():
             self.copies.place(rows[~is_live], np.full(np.count_nonzero(~is_live), -1))
         self._read(rows[is_live])
         self.index.extend()
-        self.index.set_alive(self.copies.around(rows), True)
-        self.index.set_alive(before[self.copies.sizes[before] == 0], False)
+        if len(orphans := before[self.copies.sizes[before] == 0]):
+            self.index.retire(orphans)
+            self.corpus.erase(orphans)
 
     def _read(self, rows: Ints) -> None:
         self.copies.reserve(rows=self.table.store.height)
         if not len(rows):
             return
         table, step, forms = self.table, _CELLS_AT_ONCE // max(1, len(self.fields)), []
+        names = [name for name in table.store.field_names if any(name in field.columns for field in self.fields)]
         texts = in_slices(
-            lambda part: packed(table.store.fields(rows[part]), self.fields, self.layout), len(rows), step
+            lambda part: packed(table.store.fields(rows[part], names), self.fields, self.layout), len(rows), step
         )
         for start, text in zip(range(0, len(rows), step), texts, strict=True):
             some = rows[start : start + step]

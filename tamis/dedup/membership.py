@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from tamis.arrays import Array, Growing, Ints
+from tamis.arrays import Array, Ints
 from tamis.dedup.pairs import distinct, starts_of_runs
 from tamis.kernels import kernel
+from tamis.storage import Storage
 
 
 class Membership:
     """A group's members are a chain through the rows, oldest first. Its first link and its size are kept by number."""
 
-    def __init__(self) -> None:
-        self._of_row, self._following = Growing(np.int64), Growing(np.int32)
-        self._first, self._sizes = Growing(np.int32), Growing(np.int32)
+    def __init__(self, storage: Storage) -> None:
+        self._of_row, self._following = storage.array("of row", np.int64), storage.array("following", np.int32)
+        self._first, self._sizes = storage.array("first", np.int32), storage.array("sizes", np.int32)
 
     @property
     def of_row(self) -> Ints:
@@ -44,14 +45,10 @@ class Membership:
 
     def reserve(self, rows: int = 0, groups: int = 0) -> None:
         """Make room for so many rows, in no group, and for so many groups, with no member."""
-        for column, size, blank in (
-            (self._of_row, rows, -1),
-            (self._following, rows, -1),
-            (self._first, groups, 0),
-            (self._sizes, groups, 0),
-        ):
-            if size > len(column):
-                column.extend(np.full(size - len(column), blank, column.values.dtype))
+        self._of_row.pad(rows, -1)
+        self._following.pad(rows, -1)
+        self._first.pad(groups, 0)
+        self._sizes.pad(groups, 0)
 
     def place(self, rows: Ints, groups: Ints) -> None:
         """Move rows to groups, or out of any with -1."""

@@ -107,24 +107,6 @@ class Learner:
         )
         return self.models
 
-    def reviews(self) -> list[Json]:
-        """The open questions about values, most useful first."""
-        questions = self.models.values.questions if self.models.values is not None else []
-        return [
-            {
-                "id": f"v-{digest(question.field, question.value)}",
-                "kind": "value",
-                "field": question.field,
-                "value": question.value,
-                "proposal": question.candidates[0][0],
-                "candidates": [{"value": spelling, "count": count} for spelling, count in question.candidates],
-                "score": round(question.score, 4),
-                "priority": question.priority,
-                "why": question.why,
-            }
-            for question in questions
-        ]
-
     def _binding_settings(self) -> Json:
         """Counts are of all records so far, so what is counted cannot change on the way."""
         config = self.config

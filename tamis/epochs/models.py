@@ -10,10 +10,11 @@ import polars as pl
 
 from tamis.arrays import Ints
 from tamis.config import Config
+from tamis.nested import Json
 from tamis.points import UNPLACED, PointModel, coordinates
 from tamis.records.identity import described
 from tamis.values import ValueModel
-from tamis.wire import FORMAT, assembled, check_format, pieces
+from tamis.wire import FORMAT, assembled, check_format, digest, pieces
 
 MANIFEST = "manifest"
 CHANGES = pl.Schema({"row": pl.Int64} | dict.fromkeys(("field", "original", "corrected", "why"), pl.String))
@@ -81,3 +82,22 @@ def from_parts(parts: dict[str, bytes], config: Config) -> Models | None:
         manifest["records"],
         manifest["decisions"],
     )
+
+
+def value_reviews(model: ValueModel | None) -> list[Json]:
+    """The open questions about values, most useful first."""
+    questions = model.questions if model is not None else []
+    return [
+        {
+            "id": f"v-{digest(question.field, question.value)}",
+            "kind": "value",
+            "field": question.field,
+            "value": question.value,
+            "proposal": question.candidates[0][0],
+            "candidates": [{"value": spelling, "count": count} for spelling, count in question.candidates],
+            "score": round(question.score, 4),
+            "priority": question.priority,
+            "why": question.why,
+        }
+        for question in questions
+    ]

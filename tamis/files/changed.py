@@ -9,7 +9,6 @@ import polars as pl
 
 from tamis.arrays import Array, Ints
 from tamis.ledger import Ledger
-from tamis.series import each_field, only
 
 TAG = "changed"
 ENTITY_CHANGES = pl.Schema(dict.fromkeys(("entity", "change", "other"), pl.String))
@@ -37,8 +36,8 @@ class Changed:
         return {TAG: orjson.dumps([self.known, self.touched.tolist(), self.is_reported]).decode()}
 
     def since(self, before: Array, ledger: Ledger) -> Self:
-        """`before` is what `digests` gave."""
-        differing = np.flatnonzero(before[: self.known] != digests(ledger)[: self.known])
+        """`before` is what `Ledger.digests` gave."""
+        differing = np.flatnonzero(before[: self.known] != ledger.digests()[: self.known])
         return type(self)(self.known, np.union1d(self.touched, differing))
 
     def live(self, ledger: Ledger) -> Ints:
@@ -63,15 +62,3 @@ class Changed:
         return pl.DataFrame(
             [ledger.entity_ids(entities).to_list(), changes.tolist(), named.to_list()], ENTITY_CHANGES, orient="col"
         )
-
-
-def digests(ledger: Ledger) -> Array:
-    """For each entity, a number that changes with its members and their corrected values."""
-    rows, found = ledger.rows(), np.zeros(len(ledger.sizes), np.uint64)
-    if len(rows):
-        hashes = np.zeros(len(rows), np.uint64)
-        for seed, (_, values) in enumerate(each_field(only(ledger.corrected(rows), ledger.field_names))):
-            hashes += values.hash(seed).to_numpy() * values.is_not_null().to_numpy()
-        mixed = pl.DataFrame({"key": ledger.keys(rows), "values": hashes}).hash_rows().to_numpy()
-        np.add.at(found, ledger.results(rows)["entity"], mixed)
-    return found

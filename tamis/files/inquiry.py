@@ -10,7 +10,8 @@ from tamis.dedup import Calibration
 from tamis.errors import TamisError
 from tamis.files.inputs.answers import latest
 from tamis.files.outputs.folder import Folder
-from tamis.files.run import reopen, stored_config
+from tamis.files.reopening import reopen
+from tamis.files.run import stored_config
 from tamis.files.session import Progress, Session, opened
 from tamis.files.state import STATE_FILE
 from tamis.ledger import Ledger, NotFoundError, query
@@ -24,7 +25,7 @@ def ledger_in(folder: Path, progress: Progress) -> Ledger:
         config = stored_config(folder)
         with opened(folder) as state:
             return required(Session(config, state, progress).ledger)
-    return required(reopen(folder, progress).ledger)
+    return required(reopen(folder, progress, with_values=False).ledger)
 
 
 def required(ledger: Ledger | None) -> Ledger:

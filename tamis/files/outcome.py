@@ -8,7 +8,6 @@ import polars as pl
 from tamis.arrays import Floats, Ints
 from tamis.config import Config
 from tamis.ledger import Ledger
-from tamis.nested import Json
 from tamis.points import PointModel
 from tamis.values import ValueModel
 
@@ -41,8 +40,6 @@ class Outcome:
     points: PointModel | None
     reviews: pl.DataFrame
     """The table of review.csv."""
-    questions: list[Json]
-    """The reviews of values, with their candidates."""
     entity_changes: dict[str, int] | None
     """With a state folder, how many entities are new, updated, merged, split and deleted."""
     changes: pl.DataFrame

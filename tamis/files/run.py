@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tamis.config import Config
+from tamis.disk import Snapshot
 from tamis.errors import TamisError
-from tamis.files.inputs.answers import latest
 from tamis.files.inputs.intake import Intake
 from tamis.files.outcome import Outcome
 from tamis.files.outputs import names
@@ -16,7 +16,6 @@ from tamis.files.outputs.decision_log import DecisionLog, log_name
 from tamis.files.outputs.draft import Draft, among
 from tamis.files.outputs.folder import Folder
 from tamis.files.outputs.learned import learned_toml
-from tamis.files.outputs.log_file import read_log
 from tamis.files.outputs.manifest import PRIVATE, KeptInput, Manifest
 from tamis.files.outputs.spellings import digest_of
 from tamis.files.outputs.tables import Sink
@@ -63,7 +62,7 @@ def run(request: Request, out: Path, progress: Progress = silently) -> Outcome:
             name = log_name(work.intake, state_folder) if work.is_reviewable else "decisions-0.jsonl"
             log = DecisionLog(folder, name, request.decisions)
             kept = work.keep_inputs(draft) if work.is_reviewable else None
-            session = Session(work.config, state, progress, again=request.kept is not None)
+            session = Session(work.config, state, progress, again=request.kept is not None, room=folder.snapshot)
             has_past = session.past.config is not None
             session.warnings += [] if has_past else log.left_out()
 
@@ -83,6 +82,7 @@ def run(request: Request, out: Path, progress: Progress = silently) -> Outcome:
                     spellings=digest_of(draft.written(names.SPELLINGS)),
                     log=name,
                     applied=log.count,
+                    commit=session.commit if session.is_large else None,
                 )
             )
 
@@ -91,6 +91,9 @@ def run(request: Request, out: Path, progress: Progress = silently) -> Outcome:
             session.save(work.intake, work.layout.format)
             draft.publish(spare=[*inputs, out / names.LEARNED])
             session.reported()
+            session.leave_snapshot()
+            if state is not None:
+                Snapshot(folder.snapshot).discard()
     return outcome
 
 
@@ -102,27 +105,18 @@ def _files_read(request: Request, out: Path) -> list[Path]:
     return files if request.kept is not None else [*files, *(path for _, path, _ in _reading(request))]
 
 
-def preview(request: Request, progress: Progress = silently) -> Outcome:
+def preview(request: Request, progress: Progress = silently, dense_ids: bool = False) -> Outcome:
     """What a run would find. Nothing is written."""
     with opened(request.state) as state:
         work = _Work(request, Past.of(state))
-        return work.do(Session(work.config, state, progress), request.decisions, None, rescan=False)
+        session = Session(work.config, state, progress, dense_ids=dense_ids)
+        return work.do(session, request.decisions, None, rescan=False)
 
 
-def reopen(out: Path, progress: Progress = silently) -> Outcome:
-    """Work out the run that wrote a folder, with the decisions that its outputs follow. Nothing is written."""
-    folder = Folder(out)
-    request = _request_of(folder)
-    if request.state is None:  # A state holds its decisions itself.
-        request = replace(
-            request, decisions=latest(map(Decision.parse, read_log(folder.log())[: folder.manifest().applied]))
-        )
-    return preview(request, progress)
-
-
-def rewrite(out: Path, progress: Progress = silently) -> Outcome:
-    """Run again with every recorded decision, and replace the outputs."""
-    return run(_request_of(Folder(out)), out, progress)
+def rewrite(out: Path, progress: Progress = silently, config: Config | None = None) -> Outcome:
+    """Run again with every recorded decision, and perhaps other settings, and replace the outputs."""
+    request = request_of(Folder(out))
+    return run(replace(request, config=config or request.config), out, progress)
 
 
 def stored_config(folder: Path) -> Config:
@@ -133,7 +127,7 @@ def stored_config(folder: Path) -> Config:
         return config
 
 
-def _request_of(folder: Folder) -> Request:
+def request_of(folder: Folder) -> Request:
     manifest = folder.manifest()
     if manifest.inputs is None:
         raise TamisError(f"The run in {folder.path} only clustered points, so there is nothing in it to look into.")

@@ -1,12 +1,14 @@
-"""A journal's latest values in SQLite: the state of a file run, and a service's local snapshot."""
+"""A journal's latest values in SQLite: the state of a file run."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Self
 
 from tamis.errors import TamisError
+from tamis.journal import Entry
 
 STATE_FILE = "state.sqlite"
 """The journal's name inside a state folder."""
@@ -50,28 +52,28 @@ class JournalFile:
 
     @property
     def tags(self) -> dict[str, str]:
-        """Facts about the journal as a whole, such as the offset that it has reached."""
+        """Facts about the journal as a whole, such as the settings of its last run."""
         with self._explained():
             return dict(self._database.execute("SELECT name, value FROM tags"))
 
-    def entries(self) -> Iterator[tuple[str, bytes]]:
-        """The latest value of every key."""
+    def entries(self, without: str | None = None) -> Iterator[tuple[str, bytes]]:
+        """The latest value of every key, but for those that start with `without`."""
+        query = "SELECT key, value FROM journal"
         with self._explained():
-            yield from self._database.execute("SELECT key, value FROM journal")
+            if without is None:
+                yield from self._database.execute(query)
+                return
+            yield from self._database.execute(f"{query} WHERE key < ?", (without,))
+            yield from self._database.execute(f"{query} WHERE key >= ?", (without[:-1] + chr(ord(without[-1]) + 1),))
 
-    def get(self, key: str) -> bytes | None:
-        """The latest value of one key."""
-        with self._explained():
-            found = self._database.execute("SELECT value FROM journal WHERE key = ?", (key,)).fetchone()
-        return None if found is None else bytes(found[0])
-
-    def apply(self, journal: Mapping[str, bytes | None], tags: Mapping[str, str] | None = None) -> None:
+    def apply(self, journal: Iterable[Entry], tags: Mapping[str, str] | None = None) -> None:
         """Store changes and tags, all or none. None removes a key."""
-        written = ((key, value) for key, value in journal.items() if value is not None)
-        removed = ((key,) for key, value in journal.items() if value is None)
         with self._explained(), self._database:
-            self._database.executemany("INSERT OR REPLACE INTO journal VALUES (?, ?)", written)
-            self._database.executemany("DELETE FROM journal WHERE key = ?", removed)
+            for is_removal, entries in groupby(journal, lambda entry: entry[1] is None):
+                if is_removal:
+                    self._database.executemany("DELETE FROM journal WHERE key = ?", (entry[:1] for entry in entries))
+                else:
+                    self._database.executemany("INSERT OR REPLACE INTO journal VALUES (?, ?)", entries)
             self._database.executemany("INSERT OR REPLACE INTO tags VALUES (?, ?)", (tags or {}).items())
 
     def _prepare(self) -> None:

@@ -5,30 +5,39 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Bools, Ints
+from tamis.arrays import Array, Bools, Ints, spans
 from tamis.epochs.models import CHANGES
-from tamis.store.columns import TextColumns, grown, spans, take
+from tamis.series import take
+from tamis.storage import Storage
+from tamis.store.text_rows import TextRows
 
 Change = tuple[str, str, str, str]
 """Field, original, corrected, why."""
+_RUN = np.dtype([("start", "i8"), ("digest", "u8"), ("count", "i2")])
 
 
 class Corrections:
     """Each row points at a run of changes in one append-only table."""
 
-    def __init__(self) -> None:
-        self._table = TextColumns()
-        self._starts = np.zeros(0, np.int64)
-        self._digests = np.zeros(0, np.uint64)
-        self.counts = np.zeros(0, np.int16)
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self._table, self._runs = TextRows(storage.part("changes")), storage.array("runs", _RUN)
+
+    @property
+    def counts(self) -> Array:
+        return self._runs.values["count"]
+
+    @property
+    def digests(self) -> Array:
+        """For each row, a number that changes with its corrected values."""
+        return self._runs.values["digest"]
 
     def grow(self, size: int) -> None:
-        self._starts = grown(self._starts, size, 0)
-        self._digests = grown(self._digests, size, 0)
-        self.counts = grown(self.counts, size, 0)
+        self._runs.pad(size, 0)
 
     def clear(self, rows: Ints) -> None:
-        self._digests[rows] = self.counts[rows] = 0
+        self._table.erase(self._places(rows))
+        self._runs.values[rows] = 0
 
     def replace(self, rows: Ints, changes: pl.DataFrame) -> Bools:
         """Give rows their changes, and say which now read differently. A new reason for the same change is no news."""
@@ -36,15 +45,27 @@ class Corrections:
         positions = changes["row"].to_numpy().astype(np.int64)
         if changes.height:
             np.add.at(digests, positions, changes[["field", "corrected"]].hash_rows().to_numpy())
-        differs: Bools = digests != self._digests[rows]
-        counts = np.bincount(positions, minlength=len(rows))[differs]
-        self._digests[rows] = digests
-        self._starts[rows[differs]] = self._table.height + np.cumsum(counts) - counts
-        self.counts[rows[differs]] = counts
-        if counts.any():
+        differs: Bools = digests != self.digests[rows]
+        if differs.any():
+            self.clear(rows[differs])
+            self._point(rows[differs], np.bincount(positions, minlength=len(rows))[differs], self._table.height)
+            self.digests[rows] = digests
             order = np.argsort(positions, kind="stable")
             self._table.append(take(changes[CHANGES.names()[1:]], order[differs[positions[order]]]))
         return differs
+
+    def compact(self, rows: Ints) -> None:
+        """Keep the changes of these rows alone."""
+        counts, places = self.counts[rows], self._places(rows)
+        self._table = self._table.copied(places, self._storage.new_part("changes"))
+        self.counts[:] = 0
+        self._point(rows, counts, 0)
+
+    def _point(self, rows: Ints, counts: Array, start: int) -> None:
+        self._runs.values["start"][rows], self.counts[rows] = start + np.cumsum(counts) - counts, counts
+
+    def _places(self, rows: Ints) -> Ints:
+        return spans(self._runs.values["start"][rows], self.counts[rows])
 
     def frame(self, rows: Ints) -> pl.DataFrame:
         """The changes in these rows; `row` is the position among them."""
@@ -52,7 +73,7 @@ class Corrections:
         if not counts.any():
             return CHANGES.to_frame()
         positions = pl.Series("row", np.repeat(np.arange(len(rows)), counts))
-        return pl.DataFrame([positions, *self._table.take(spans(self._starts[rows], counts))])
+        return pl.DataFrame([positions, *self._table.take(self._places(rows))])
 
     def lists(self, rows: Ints) -> list[list[Change]]:
         return listed(self.frame(rows), len(rows)) if self.counts[rows].any() else [[]] * len(rows)

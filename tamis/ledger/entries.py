@@ -1,19 +1,22 @@
 """The journal's form of a stored record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+import polars as pl
 
-from tamis.arrays import Array, Ints
+from tamis.arrays import Array, Ints, parts_of
 from tamis.journal import Entry
 from tamis.ledger.corrections import Corrections, framed
-from tamis.ledger.settling import RESULT, Published
+from tamis.ledger.settling import RESULT
+from tamis.storage import Storage
 from tamis.store import NO_ROW, RecordStore
 from tamis.store.batch import Records, key_of
 from tamis.store.documents import flat, tabulated
+from tamis.store.text_rows import TextRows
 from tamis.wire import MAX_MESSAGE
 
 RECORD = "record/"
@@ -24,6 +27,7 @@ _ORDER, _RESULTS = ("age", "written"), RESULT.names or ()
 _COLUMNS = (*_ORDER, *_RESULTS, *_LABELS, "changes")
 _LINKS = ("match", "candidate")  # Rows in memory, keys in the journal.
 _SLICE = 20_000  # Records turned into Python objects at a time.
+_SPOOLED = np.dtype([("name", "u8"), ("rest of name", "u8"), ("age", "i8")])
 
 
 def record_entries(
@@ -54,32 +58,57 @@ def _linked_keys(store: RecordStore, links: Ints) -> list[str | None]:
     return [None if link == NO_ROW else next(keys) for link in links.tolist()]
 
 
-def load_records(store: RecordStore, published: Published, corrections: Corrections, entries: list[bytes]) -> None:
-    """Fill an empty store, oldest record first. The entries are used up, to give their memory back on the way."""
-    entries.sort(key=lambda entry: int(entry[1 : entry.index(b",")]), reverse=True)
-    links: dict[str, dict[int, str]] = {name: {} for name in _LINKS}
-    while entries:
-        lines = [entry.decode().partition("\n") for entry in reversed(entries[-_SLICE:])]
-        del entries[-_SLICE:]
-        heads, documents = orjson.loads(f"[{','.join(line[0] for line in lines)}]"), [line[2] for line in lines]
-        columns = {name: list(map(itemgetter(place), heads)) for place, name in enumerate(_COLUMNS)}
-        fields = tabulated(flat(documents), store.field_names, complete=True)
-        records = Records.of(
-            fields, columns["id"], columns["source"], columns["partition"], columns["origin"], documents
-        )
-        rows = store.write(records, np.full(len(heads), NO_ROW))
-        published.grow(store.height)
-        corrections.grow(store.height)
-        corrections.replace(rows, framed(columns["changes"]))
-        for name in _ORDER:
-            store.order[name][rows] = columns[name]
-        for name in _RESULTS:
-            if name in links:
-                links[name] |= {row: key for row, key in enumerate(columns[name], int(rows[0])) if key is not None}
-            else:
-                published.results[name][rows] = columns[name]
-    for name, keys in links.items():
-        published.results[name][list(keys)] = store.find(keys.values())
+class Spool:
+    """Records' entries in the order of a log, set aside until they can be read back oldest record first."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._entries, self._facts = TextRows(storage.part("entries")), storage.array("facts", _SPOOLED)
+
+    def add(self, keys: pl.Series, entries: Sequence[bytes | None]) -> None:
+        facts = np.empty(len(entries), _SPOOLED)
+        facts["age"] = [-1 if entry is None else int(entry[1 : entry.index(b",")]) for entry in entries]
+        facts["name"], facts["rest of name"] = keys.hash(0).to_numpy(), keys.hash(1).to_numpy()
+        self._facts.extend(facts)
+        self._entries.append(pl.Series("entry", entries, pl.Binary).cast(pl.String).to_frame())
+
+    def standing(self) -> Iterator[list[str]]:
+        """The last entry under each key, unless that is a deletion. Keys are told apart by 128 bits of hash."""
+        facts = self._facts.values
+        order = np.lexsort((facts["rest of name"], facts["name"]))
+        is_last = np.ones(len(order), bool)
+        is_last[:-1] = (np.diff(facts["name"][order]) | np.diff(facts["rest of name"][order])) != 0
+        places = order[is_last & (facts["age"][order] >= 0)]
+        for some in parts_of(places[np.argsort(facts["age"][places])], _SLICE):
+            yield self._entries.column("entry", some).to_list()
+
+
+class Parsed(NamedTuple):
+    """Some records' entries."""
+
+    records: Records
+    order: dict[str, list[int]]
+    results: Array
+    """Without their links."""
+    links: dict[str, pl.Series]
+    """The keys that `match` and `candidate` name."""
+    changes: pl.DataFrame
+
+
+def parsed(entries: list[str], field_names: Sequence[str]) -> Parsed:
+    lines = [entry.partition("\n") for entry in entries]
+    heads, documents = orjson.loads(f"[{','.join(line[0] for line in lines)}]"), [line[2] for line in lines]
+    columns = {name: list(map(itemgetter(place), heads)) for place, name in enumerate(_COLUMNS)}
+    fields = tabulated(flat(documents), field_names, complete=True)
+    results = np.empty(len(heads), RESULT)
+    for name in _RESULTS:
+        results[name] = NO_ROW if name in _LINKS else columns[name]
+    return Parsed(
+        Records.of(fields, columns["id"], columns["source"], columns["partition"], columns["origin"], documents),
+        {name: columns[name] for name in _ORDER},
+        results,
+        {name: pl.Series(columns[name], dtype=pl.String) for name in _LINKS},
+        framed(columns["changes"]),
+    )
 
 
 def unpublished(entry: bytes) -> tuple[bytes, int]:

@@ -4,46 +4,35 @@ The verbs only note what is to be done. `settle` does it and says what changed; 
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
-import orjson
 import polars as pl
 
-from tamis.arrays import Array, Bools, Ints, Steps
+from tamis.arrays import Array, Bools, Ints, Steps, parts_of
 from tamis.config import Config
 from tamis.dedup import Calibration, Deduplicator, DedupModel, Explanation
 from tamis.dedup.cluster.linking import Links
 from tamis.dedup.golden.survivorship import Golden
 from tamis.dedup.score.audit import Audit
 from tamis.epochs.models import Applied, Models
-from tamis.journal import Entry, Parted, check_fit
+from tamis.journal import Entry
 from tamis.ledger.corrections import Change, Corrections
-from tamis.ledger.entries import RECORD, load_records, record_entries
-from tamis.ledger.lineage import Lineage, entity_id
+from tamis.ledger.journalling import Books, Journal
+from tamis.ledger.lineage import entity_id
 from tamis.ledger.pair_book import PairBook
 from tamis.ledger.settling import VERDICTS, Published, Settled, Unsettled, joined
 from tamis.ledger.survivors import Survivors
-from tamis.nested import Json
 from tamis.points import UNPLACED
 from tamis.records.decisions import Decision
 from tamis.records.identity import identity_fields
+from tamis.storage import Storage
 from tamis.store import RecordStore
 from tamis.store.batch import Records
 from tamis.store.record_store import NO_ROW
 from tamis.values import corrected
 
-LEDGER = "ledger/"
-LEDGER_FORMAT = 2
-"""Format 1 differs only in its dedup model, which is dropped and learned again."""
+_CELLS_AT_ONCE = 2_000_000
 _ANSWERS = {"yes": True, "no": False, "undo": None}
-
-
-class Upserted(NamedTuple):
-    rows: Ints
-    """Each given record's row, or -1 where a later record of the batch has its key."""
-    replaced: pl.DataFrame
-    """The originals that updates took the place of."""
 
 
 def _is_last(keys: pl.Series) -> Bools:
@@ -53,13 +42,13 @@ def _is_last(keys: pl.Series) -> Bools:
 
 
 class Ledger:
-    def __init__(self, config: Config, shard: int = 0) -> None:
-        self.config = config
-        self.shard = shard
-        self.models = Models(config)
-        self._store = RecordStore()
-        self._corrections = Corrections()
-        self._published = Published()
+    def __init__(self, config: Config, shard: int = 0, storage: Storage | None = None, lasts: bool = True) -> None:
+        """A ledger that `lasts` from run to run keeps a history of its ids. In any other they go by row."""
+        self.config, self.shard, self.models = config, shard, Models(config)
+        self._storage, self._lasts = storage or Storage(), lasts
+        self._store = RecordStore(self._storage.part("records"))
+        self._corrections = Corrections(self._storage.part("corrections"))
+        self._published = Published(self._storage.part("published"), keeps_lineage=lasts)
         self._decisions = PairBook()
         self._engine = Deduplicator(
             self._store,
@@ -67,38 +56,39 @@ class Ledger:
             hidden=identity_fields(config),
             one_per_source=config.one_per_source,
             looks_up=config.reference is not None,
+            ids_by_row=not lasts,
+            storage=self._storage.part("dedup"),
         )
         self._survivors = Survivors(config, self._store, self._engine)
+        self._journal = Journal(
+            config, Books(self._store, self._published, self._corrections, self._decisions, self._engine)
+        )
         self._touched = Unsettled()
-        self._model = Parted(LEDGER + "model/")
-        self._journalled_model: DedupModel | None = None
-        self._unjournalled: list[Ints] = []
-        self._journalled: dict[str, bytes] = {}
+        self._unerased: list[Ints] = []
 
     def __len__(self) -> int:
         return len(self._store)
 
     # Verbs
 
-    def upsert(self, records: Records) -> Upserted:
-        """Store records. One whose key is known takes the place of the stored one."""
+    def upsert(self, records: Records) -> Ints:
+        """Store records, each in the place of any with its key. Returns their rows, or -1 where a key comes again."""
         is_last = _is_last(records.keys)
         rows = np.full(len(is_last), NO_ROW)
         if not is_last.all():
             records = records.take(np.flatnonzero(is_last))
         if not len(rows):
-            return Upserted(rows, pl.DataFrame())
-        stored = self.find(records.keys.to_list()) if len(self) else np.full(len(records.ids), NO_ROW)
-        replaced = self.originals(stored[stored != NO_ROW])
+            return rows
+        stored = self.find(records.keys)
         rows[is_last] = written = self._store.write(records, stored)
         self._published.grow(self._store.height)
         self._corrections.grow(self._store.height)
-        self._corrections.clear(written)
+        self._corrections.clear(written[stored != NO_ROW])
         self._engine.update(written)
         self._touched.arrived.append(written)
         if len(self._decisions):
             self._bind(self._decisions.in_order(records.keys.filter(stored == NO_ROW).to_list()))
-        return Upserted(rows, replaced)
+        return rows
 
     def delete(self, keys: Sequence[str]) -> Ints:
         """Remove records and the decisions on them. Returns the rows of those that were stored."""
@@ -110,6 +100,7 @@ class Ledger:
             self._store.remove(rows)
             self._engine.remove(rows)
             self._touched.deleted.append(rows)
+            self._unerased.append(rows)
         return rows
 
     def decide(self, decisions: Iterable[Decision]) -> None:
@@ -122,8 +113,8 @@ class Ledger:
         self._bind(pairs)
 
     def _bind(self, decisions: Sequence[Decision]) -> None:
-        for decision in decisions:
-            record, candidate = self._store.find(decision.pair).tolist()
+        rows = self._store.find([key for decision in decisions for key in decision.pair]) if decisions else np.zeros(0)
+        for decision, (record, candidate) in zip(decisions, rows.reshape(-1, 2).tolist(), strict=True):
             if NO_ROW not in (record, candidate):
                 self._engine.decide(record, candidate, _ANSWERS[decision.decision])
 
@@ -133,8 +124,8 @@ class Ledger:
 
     def revise(self, rows: Ints | None = None) -> None:
         """Apply the active models to stored originals."""
-        rows = self._or_all(rows)
-        self.amend(rows, self.models.apply(self.originals(rows)))
+        for some in self.in_parts(rows):
+            self.amend(some, self.models.apply(self.originals(some)))
 
     def amend(self, rows: Ints, applied: Applied) -> None:
         """Take over what the models were found to say about these rows."""
@@ -163,20 +154,25 @@ class Ledger:
         touched, self._touched = self._touched, Unsettled()
         rows = joined([resolution.rows, *touched.arrived, *touched.corrected, *touched.clustered])
         rows = rows[self.is_live(rows)]
-        assignments = self._engine.assignments(rows)
-        settled = self._published.settle(rows, assignments, self.sizes, touched, resolution.cut_short)
-        self._unjournalled += [settled.changed, settled.deleted]
+        settled = self._published.settle(rows, self._engine.assignments, self.sizes, touched, resolution.cut_short)
+        if self._lasts:
+            self._journal.unwritten += [settled.changed, settled.deleted]
         return settled
 
     def compact(self) -> None:
-        """Give back the memory of replaced and deleted text, if that is most of it. All must be journalled first."""
+        """Give back the room of replaced and deleted text, if that is most of it. All must be journalled first."""
         if self._store.is_wasteful:
             self._store.compact()
             self._engine.reindex()
-            rows = self.rows()
-            changes, self._corrections = self._corrections.frame(rows), Corrections()
-            self._corrections.grow(self._store.height)
-            self._corrections.replace(rows, changes)
+            self._corrections.compact(self.rows())
+            self._unerased = []
+
+    def erase(self) -> None:
+        """Leave nothing of the deleted records in the storage. All must be journalled first."""
+        rows, self._unerased = joined(self._unerased), []
+        self._store.erase(rows)
+        self._corrections.clear(rows)
+        self._engine.catch_up()
 
     # Reads of records
 
@@ -204,6 +200,14 @@ class Ledger:
         """How many arrivals came before each record's first. Unlike its row, this lasts through a restore."""
         return self._store.order["age"][rows]
 
+    def written(self, rows: Ints) -> Ints:
+        """How many arrivals came before each record's latest."""
+        return self._store.order["written"][rows]
+
+    def in_parts(self, rows: Ints | None = None) -> Iterator[Ints]:
+        """These rows, or all, in parts whose text is no burden to hold."""
+        return parts_of(self._or_all(rows), max(1, _CELLS_AT_ONCE // max(1, len(self.field_names))))
+
     def _or_all(self, rows: Ints | None) -> Ints:
         return self.rows() if rows is None else rows
 
@@ -222,8 +226,12 @@ class Ledger:
         """The records' `id`, `source`, `partition` or `document`; None if no record has one."""
         return self._store.labels(name, self._or_all(rows))
 
-    def originals(self, rows: Ints | None = None) -> pl.DataFrame:
-        return self._store.fields(self._or_all(rows))
+    def originals(self, rows: Ints | None = None, names: Sequence[str] | None = None) -> pl.DataFrame:
+        return self._store.fields(self._or_all(rows), names)
+
+    def source_numbers(self, rows: Ints) -> Array:
+        """A number for each row's source, which `labels` can name for any one of them."""
+        return self._store.source_numbers[rows]
 
     def flat(self, rows: Ints) -> list[dict[str, str]]:
         """Each record's original values by path."""
@@ -322,7 +330,18 @@ class Ledger:
         return self._engine.sizes
 
     def merged_into(self, entity: int) -> int | None:
-        return self._published.lineage.merged_into.get(entity)
+        if self._lasts or not 0 <= entity < self._store.height:
+            return self._published.lineage.merged_into.get(entity)
+        present = int(self._published.results["entity"][entity])
+        return None if present == entity else present
+
+    def digests(self) -> Array:
+        """For each entity, a number that changes with its members and their corrected values."""
+        found = np.zeros(len(self.sizes), np.uint64)
+        for rows in self.in_parts():
+            versions = [rows, self._store.order["edited"][rows], self._corrections.digests[rows]]
+            np.add.at(found, self._published.results["entity"][rows], pl.DataFrame(versions).hash_rows().to_numpy())
+        return found
 
     def split_from(self, entity: int) -> int | None:
         return self._published.lineage.split_from.get(entity)
@@ -330,7 +349,7 @@ class Ledger:
     def entities(self, rows: Ints | None = None) -> Ints:
         """The entities of these rows, each once, in the order of its first row."""
         entities: Ints = self._published.results["entity"][self._or_all(rows)]
-        return entities[np.sort(np.unique(entities, return_index=True)[1])]
+        return entities[pl.Series(entities).is_first_distinct().to_numpy()]
 
     def entity_ids(self, entities: Ints) -> pl.Series:
         return (entity_id(self.shard, 0).removesuffix("0") + pl.Series(entities).cast(pl.String)).alias("entity")
@@ -349,58 +368,17 @@ class Ledger:
 
     # The journal
 
-    def _binding_settings(self) -> Json:
-        keyed_by = {name: getattr(self.config, name) for name in ("id", "source", "partition_by", "one_per_source")}
-        return keyed_by | {"reference": None if self.config.reference is None else "set"}
-
-    def journal(self) -> Iterator[Entry]:
+    def journal(self, with_records: bool = True) -> Iterator[Entry]:
         """What has been settled since the last call, or since the restore."""
-        head = {"format": LEDGER_FORMAT, "settings": self._binding_settings(), "fields": self.field_names}
-        counters = {"arrivals": self._store.arrivals, "entities": len(self.sizes)}
-        for key, value in ((LEDGER + "head", orjson.dumps(head)), (LEDGER + "counters", orjson.dumps(counters))):
-            if self._journalled.get(key) != value:
-                self._journalled[key] = value
-                yield key, value
-        if (model := self._engine.model) is not None and model is not self._journalled_model:
-            self._journalled_model = model
-            yield from self._model.entries(model.to_json())
-        rows, self._unjournalled = joined(self._unjournalled), []
-        is_live = self.is_live(rows)
-        dead = self.keys(rows[~is_live]).to_list()
-        if dead:
-            yield from ((RECORD + key, None) for key, row in zip(dead, self.find(dead), strict=True) if row == NO_ROW)
-        yield from record_entries(
-            self._store,
-            self._published.results,
-            self._corrections,
-            rows[is_live],
-            keyed_by_source=not self.config.source,
-        )
-        yield from self._decisions.journal()
-        yield from self._published.lineage.journal()
+        return self._journal.entries(with_records)
 
-    def restore(self, journal: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
-        """Load a new ledger from the latest value of each key. Returns all but the records, for their other owners."""
-        records: list[bytes] = []
-        rest: dict[str, bytes] = {}
-        for key, value in journal:
-            if key.startswith(RECORD):
-                records.append(value)
-            else:
-                rest[key] = value
-        if LEDGER + "head" not in rest:
-            return rest
-        head = orjson.loads(rest[LEDGER + "head"])
-        check_fit(head, self._binding_settings(), newest=LEDGER_FORMAT)
-        self._journalled = {key: rest[key] for key in (LEDGER + "head", LEDGER + "counters")}
-        counters = orjson.loads(rest[LEDGER + "counters"])
-        self._store.expect(head["fields"])
-        load_records(self._store, self._published, self._corrections, records)
-        self._store.arrivals, self._published.next_entity = counters["arrivals"], counters["entities"]
-        self._decisions.restore([value for key, value in rest.items() if key.startswith(PairBook.PREFIX)])
-        self._published.lineage.restore({key: value for key, value in rest.items() if key.startswith(Lineage.PREFIX)})
-        model = self._model.restore(rest)
+    def restore(self, log: Iterable[Entry]) -> dict[str, bytes]:
+        """Replay a journal, in which the last entry under a key counts. Returns all but the records, for their owners.
+
+        Of the records that the storage holds from a snapshot, only later entries are needed.
+        """
+        rest, gone = self._journal.replay(log, self._storage.scratch())
+        self._unerased.append(gone)
         self._bind(self._decisions.in_order(self._decisions.keys()))
-        results = self._published.results
-        self._engine.restore(model, results, results["verdict"] == VERDICTS.index("review"), counters["entities"])
+        self._journal.resume(rest)
         return rest

@@ -1,13 +1,17 @@
 """What readers were last told about each record, and what a change in the engine's assignments means to them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Array, Bools, Growing, Ints
+from tamis.arrays import Array, Bools, Ints, parts_of
+from tamis.dedup.pairs import among
 from tamis.ledger.lineage import Lineage
 from tamis.points import UNPLACED
+from tamis.storage import Storage
 from tamis.store import NO_ROW
 
 VERDICTS = ("unique", "duplicate", "review")
@@ -27,6 +31,7 @@ RESULT = np.dtype(
 _UNPUBLISHED = np.array([(0, -1, 0, 0, NO_ROW, NO_ROW, 0, 0, UNPLACED)], RESULT)
 _QUESTION = ("candidate", "candidate_score", "priority")
 _DIGITS = 4
+_AT_ONCE = 100_000
 _NOTICEABLE = 0.02
 """Every new model moves every score a little. A smaller move than this is not worth a revision."""
 
@@ -62,6 +67,23 @@ class Settled:
     cut_short: int
 
 
+class _Told(NamedTuple):
+    """The part of `Settled` that follows from some live rows."""
+
+    revised: Ints
+    matched: Ints
+    unmatched: Ints
+    asked: Ints
+    lapsed: Ints
+    candidates: Ints
+    """Those of the reviews that lapsed."""
+    changed: Ints
+    entities: Ints
+    left: Ints
+    entered: Ints
+    """For each row that moved, its entity before and after."""
+
+
 def joined(parts: list[Ints]) -> Ints:
     """The distinct rows of several arrays, in order."""
     rows = np.sort(np.concatenate([np.zeros(0, np.int64), *parts]))
@@ -71,38 +93,60 @@ def joined(parts: list[Ints]) -> Ints:
 class Published:
     """Each row's `RESULT` as its readers have it, and the history of the entities' ids."""
 
-    def __init__(self) -> None:
+    def __init__(self, storage: Storage, keeps_lineage: bool = True) -> None:
         self.lineage = Lineage()
         self.next_entity = 0
-        self._results = Growing(RESULT)
+        self._results, self._keeps_lineage = storage.array("results", RESULT), keeps_lineage
 
     @property
     def results(self) -> Array:
         return self._results.values
 
     def grow(self, height: int) -> None:
-        self._results.extend(np.repeat(_UNPUBLISHED, height - len(self._results)))
+        self._results.pad(height, _UNPUBLISHED)
 
     def settle(
-        self, rows: Ints, assignments: pl.DataFrame, sizes: Array, touched: Unsettled, cut_short: int
+        self, rows: Ints, assignments: Callable[[Ints], pl.DataFrame], sizes: Array, touched: Unsettled, cut_short: int
     ) -> Settled:
         """Adopt the engine's assignments for some live rows, among them all that were touched.
 
         `sizes` holds every entity's number of members after the change.
         """
-        results, arrived = self.results, joined(touched.arrived)
+        results = self.results
+        marked = [joined(each) for each in (touched.arrived, touched.corrected, touched.clustered)]
+        parts = [self._adopt(some, assignments(some), *marked) for some in list(parts_of(rows, _AT_ONCE)) or [rows]]
+        told = _Told(*map(np.concatenate, zip(*parts, strict=True)))
+        deleted = joined(touched.deleted)
+        deleted = deleted[results["entity"][deleted] >= 0]
+        dropped = deleted[results["candidate"][deleted] != NO_ROW]
+        emptying = results["entity"][deleted]
+        renamed = self._move(told.left, told.entered, emptying, sizes) if self._keeps_lineage else emptying
+        return Settled(
+            revised=told.revised,
+            deleted=deleted,
+            matched=told.matched,
+            unmatched=np.append(told.unmatched, deleted[results["match"][deleted] != NO_ROW]),
+            asked=told.asked,
+            answered=(np.append(told.lapsed, dropped), np.append(told.candidates, results["candidate"][dropped])),
+            entities=joined([told.left[told.left >= 0], told.entered, emptying, renamed, told.entities]),
+            changed=told.changed,
+            cut_short=cut_short,
+        )
+
+    def _adopt(self, rows: Ints, assignments: pl.DataFrame, arrived: Ints, corrected: Ints, clustered: Ints) -> "_Told":
+        results = self.results
         new = _columns(assignments)
         old = {name: results[name][rows] for name in new}
-        is_fresh = np.isin(rows, arrived) | (results["revision"][rows] == 0)
-        is_corrected = is_fresh | np.isin(rows, joined(touched.corrected))
+        is_fresh = among(rows, arrived) | (results["revision"][rows] == 0)
+        is_corrected = is_fresh | among(rows, corrected)
 
         def moved(*names: str) -> Bools:
             found: Bools = np.any([np.abs(new[name] - old[name]) >= _NOTICEABLE for name in names], axis=0)
             return found
 
-        rematched = is_fresh | moved("match", "score") | np.isin(new["match"], arrived)
-        reasked = is_fresh | moved("entity", *_QUESTION) | np.isin(new["candidate"], arrived)
-        revised = is_corrected | moved("entity", "verdict", "score") | np.isin(rows, joined(touched.clustered))
+        rematched = is_fresh | moved("match", "score") | among(new["match"], arrived)
+        reasked = is_fresh | moved("entity", *_QUESTION) | among(new["candidate"], arrived)
+        revised = is_corrected | moved("entity", "verdict", "score") | among(rows, clustered)
         revised |= rematched & (new["score"] != old["score"])
         # Only what readers are told is kept, so small moves add up until they are noticed.
         for name in new:
@@ -110,27 +154,18 @@ class Published:
             results[name][rows[told]] = new[name][told]
         unpublished = old["entity"][results["revision"][rows] == 0]
         results["revision"][rows[revised]] += 1
-
-        deleted = joined(touched.deleted)
-        deleted = deleted[results["entity"][deleted] >= 0]
-        lapsed = (old["candidate"] != NO_ROW) & moved("candidate")
-        dropped = deleted[results["candidate"][deleted] != NO_ROW]
-        regrouped = self._move(old["entity"], new["entity"], results["entity"][deleted], sizes)
-        return Settled(
+        lapsed, has_moved = (old["candidate"] != NO_ROW) & moved("candidate"), moved("entity")
+        return _Told(
             revised=rows[revised],
-            deleted=deleted,
             matched=rows[rematched & (new["match"] != NO_ROW)],
-            unmatched=np.append(
-                rows[(old["match"] != NO_ROW) & (new["match"] == NO_ROW)], deleted[results["match"][deleted] != NO_ROW]
-            ),
+            unmatched=rows[(old["match"] != NO_ROW) & (new["match"] == NO_ROW)],
             asked=rows[reasked & (new["candidate"] != NO_ROW)],
-            answered=(
-                np.append(rows[lapsed], dropped),
-                np.append(old["candidate"][lapsed], results["candidate"][dropped]),
-            ),
-            entities=joined([regrouped, new["entity"][is_corrected], self._retired_into(unpublished)]),
+            lapsed=rows[lapsed],
+            candidates=old["candidate"][lapsed].astype(np.int64),
             changed=rows[revised | rematched | reasked],
-            cut_short=cut_short,
+            entities=np.append(new["entity"][is_corrected], self._retired_into(unpublished)),
+            left=old["entity"][has_moved],
+            entered=new["entity"][has_moved],
         )
 
     def _retired_into(self, entities: Ints) -> Ints:
@@ -139,8 +174,7 @@ class Published:
         return np.array([retired for entity in known for retired in self.lineage.retired_into(entity)], np.int64)
 
     def _move(self, before: Ints, after: Ints, emptying: Ints, sizes: Array) -> Ints:
-        """Note the merges and splits that it amounts to when rows leave some entities and enter others."""
-        before, after = before[before != after], after[before != after]
+        """Note the merges and splits when rows change entity. Returns the ids whose meaning changes."""
         was_stored = before >= 0
         is_born, self.next_entity = after >= self.next_entity, len(sizes)
         left, entered = before[was_stored], after[was_stored]
@@ -155,7 +189,7 @@ class Published:
         for entity, origin in _commonest(entered[is_born[was_stored]], left[is_born[was_stored]]).items():
             if survivors.get(origin) != entity:
                 lineage.split(entity, origin)
-        return np.concatenate([left, after, emptying, np.array(renamed, np.int64)])
+        return np.array(renamed, np.int64)
 
 
 def _columns(assignments: pl.DataFrame) -> dict[str, Array]:

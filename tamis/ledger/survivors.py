@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Array, Ints
+from tamis.arrays import Array, Ints, spans
 from tamis.config import Config
 from tamis.dedup import Deduplicator, DedupModel
 from tamis.dedup.golden.belonging import belonging
@@ -18,7 +18,6 @@ from tamis.dedup.pairs import spread
 from tamis.records.identity import identity_fields
 from tamis.series import values_of
 from tamis.store import RecordStore
-from tamis.store.columns import spans
 
 _VOTERS = 1_000
 """A golden record is chosen among this many members at most, half the oldest and half the newest, so that one more

@@ -11,10 +11,10 @@ from tamis.ledger.corrections import listed
 from tamis.ledger.views import record_view
 from tamis.records.decisions import Decision
 from tamis.records.identity import shard_of
+from tamis.series import take
 from tamis.stages.arrivals import Admitted, Arrival, Tombstone, admitted, arrivals, decode_json, tombstone
 from tamis.stages.packs import Item, Mapped, packed, summarised
 from tamis.stages.protocol import Decoder, Effects, Received, Sent, Topic, UnreadableError
-from tamis.store.columns import take
 from tamis.store.documents import tabulated
 from tamis.wire import fitted
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tamis.config import Config
 from tamis.epochs.learner import Learner, Summaries
+from tamis.epochs.models import value_reviews
 from tamis.journal import Parted
 from tamis.records.decisions import Decision
 from tamis.stages.packs import Delta, ModelPart, packed, unpacked
@@ -100,7 +101,7 @@ class Reducer:
 
     def _ask(self) -> list[Sent]:
         """Publish the reviews that are new or have changed, and withdraw those that no longer stand."""
-        before, reviews = self._reviews, {review["id"]: review for review in self._learner.reviews()}
+        before, reviews = self._reviews, {review["id"]: review for review in value_reviews(self._learner.models.values)}
         self._reviews = {id: digest(review) for id, review in reviews.items()}
         asked = [
             Sent(Topic.REVIEW, id.encode(), fitted(reviews[id]))

@@ -9,7 +9,8 @@ from tamis.config import Config
 from tamis.epochs.learner import LEARNER, Learner
 from tamis.errors import TamisError
 from tamis.ledger.entries import RECORD, unpublished
-from tamis.ledger.ledger import LEDGER, Ledger
+from tamis.ledger.journalling import LEDGER
+from tamis.ledger.ledger import Ledger
 from tamis.ledger.lineage import Lineage
 from tamis.ledger.pair_book import PairBook
 from tamis.records.identity import shard_of

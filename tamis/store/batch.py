@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from tamis.arrays import Ints
-from tamis.store.columns import take
+from tamis.series import take
 
 REFERENCE = "_reference"
 """The source of the rows that a look-up matches the other records to."""

@@ -1,7 +1,7 @@
 """The stored records, by row and by key.
 
 A record keeps its row through updates, and no row is used twice, so rows are in the order of first arrival and
-others may keep arrays by row. The text is append-only: an update writes a new version, and the row points at that.
+others may keep arrays by row. The text is append-only: an update writes a new version, and erases the one before.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,26 +10,30 @@ import numpy as np
 import orjson
 import polars as pl
 
-from tamis.arrays import Array, Bools, Growing, Ints
+from tamis.arrays import Array, Bools, Ints
+from tamis.storage import Fact, Storage
 from tamis.store.batch import REFERENCE, Records
-from tamis.store.columns import TextColumns
+from tamis.store.chains import Chains
+from tamis.store.text_rows import TextRows
+from tamis.wire import digest
 
 NO_ROW = -1
 
-_ORDER = np.dtype([("age", "i8"), ("written", "i8")])
+_ORDER = np.dtype([("age", "i8"), ("written", "i8"), ("edited", "i8")])
 
 
 class RecordStore:
-    def __init__(self) -> None:
-        self.arrivals = 0
-        """How many records have been written, updates included."""
-        self._fields, self._labels = TextColumns(), TextColumns()
-        self._versions, self._live, self._order = Growing(np.int32), Growing(np.bool_), Growing(_ORDER)
-        self._sources, self._partitions = _Numbered(), _Numbered()
-        self._alive = 0
-        # Filled on demand, because a run over a whole file seldom looks a key up.
-        self._row_of: dict[str, int] = {}
-        self._indexed = 0
+    arrivals = Fact(0)
+    """How many records have been written, updates included."""
+    _alive = Fact(0)
+
+    def __init__(self, storage: Storage | None = None) -> None:
+        self._storage = storage = storage or Storage()
+        self._fields, self._labels = TextRows(storage.part("fields")), TextRows(storage.part("labels"))
+        self._versions, self._live = storage.array("versions", np.int32), storage.array("live", np.bool_)
+        self._order = storage.array("order", _ORDER)
+        self._sources, self._partitions = _Numbered(storage.part("sources")), _Numbered(storage.part("partitions"))
+        self._by_key, self._by_origin = Chains(storage.part("keys")), Chains(storage.part("origins"))
 
     def __len__(self) -> int:
         return self._alive
@@ -45,7 +49,7 @@ class RecordStore:
 
     @property
     def order(self) -> Array:
-        """For each row, how many arrivals came before its first (`age`) and before its latest (`written`)."""
+        """For each row, how many arrivals came before its first, its latest, and the latest that changed a value."""
         return self._order.values
 
     @property
@@ -81,8 +85,10 @@ class RecordStore:
 
     def find(self, keys: Iterable[str]) -> Ints:
         """Each key's row, or `NO_ROW`."""
-        self._index()
-        return np.array([self._row_of.get(key, NO_ROW) for key in keys], np.int64)
+        wanted = keys if isinstance(keys, pl.Series) else pl.Series(list(keys), dtype=pl.String)
+        rows, (places, found) = np.full(len(wanted), NO_ROW), self._having("key", self._by_key, wanted)
+        rows[places] = found
+        return rows
 
     def expect(self, field_names: Sequence[str]) -> None:
         """Give these fields their order, whether or not a record has them."""
@@ -93,17 +99,19 @@ class RecordStore:
         is_new, rows = stored == NO_ROW, stored.copy()
         added = int(is_new.sum())
         rows[is_new] = self.height + np.arange(added)
-        self._versions.extend(np.zeros(added))
-        self._live.extend(np.ones(added))
-        self._order.extend(np.zeros(added, _ORDER))
+        self._versions.pad(self.height + added, 0)
+        self._order.pad(self.height + added, 0)
+        self._live.pad(self.height + added, True)
         self._sources.extend(records.sources, is_new)
         self._partitions.extend(records.partitions, is_new)
         self._alive += added
+        self._by_key.put(rows[is_new], records.keys.filter(is_new))
+        if records.origins is not None or "origin" in self._labels.names:
+            self._by_origin.put(rows, records.keys.clear(len(rows)) if records.origins is None else records.origins)
 
+        updated = rows[~is_new]
+        outdated = self._version(updated)
         self._versions.values[rows] = self._labels.height + np.arange(len(rows))
-        self.order["written"][rows] = self.arrivals + np.arange(len(rows))
-        self.order["age"][rows[is_new]] = self.order["written"][rows[is_new]]
-        self.arrivals += len(rows)
         labels = {
             "key": records.keys,
             "id": records.ids,
@@ -114,28 +122,40 @@ class RecordStore:
         }
         self._labels.append(pl.DataFrame({name: column for name, column in labels.items() if column is not None}))
         self._fields.append(records.fields)
+
+        order, edited = self.order, updated[~self._fields.are_same(outdated, self._version(updated))]
+        order["written"][rows] = self.arrivals + np.arange(len(rows))
+        order["age"][rows[is_new]] = order["edited"][rows[is_new]] = order["written"][rows[is_new]]
+        order["edited"][edited] = order["written"][edited]
+        self.arrivals += len(rows)
+        self._erase(outdated)
         return rows
 
     def remove(self, rows: Ints) -> None:
-        """The rows can still be read until the next `compact`."""
-        self._index()
-        for key in self.keys(rows):
-            del self._row_of[key]
+        """The rows can still be read until they are erased."""
+        self._by_key.drop(rows)
+        self._by_origin.drop(rows)
         self.live[rows] = False
         self._alive -= len(rows)
 
+    def erase(self, rows: Ints) -> None:
+        """Leave nothing of the text of rows that were removed."""
+        self._erase(self._version(rows))
+
     def compact(self) -> None:
-        """Give back the memory of the text that no live row points at."""
-        self._index()
-        rows = self.rows()
-        kept = self._version(rows)
-        self._fields, self._labels = self._fields.copied(kept), self._labels.copied(kept)
-        self._versions.values[:] = NO_ROW
+        """Give back the room of the text that no live row points at. Removed rows read as nulls."""
+        rows, storage = self.rows(), self._storage
+        kept = np.append(self._version(rows), self._labels.height)
+        for table in (self._fields, self._labels):
+            table.append(pl.DataFrame(height=1))
+        self._fields = self._fields.copied(kept, storage.new_part("fields"))
+        self._labels = self._labels.copied(kept, storage.new_part("labels"))
+        self._versions.values[:] = len(rows)
         self._versions.values[rows] = np.arange(len(rows))
 
-    def fields(self, rows: Ints) -> pl.DataFrame:
-        """The original values."""
-        return self._fields.take(self._version(rows))
+    def fields(self, rows: Ints, names: Sequence[str] | None = None) -> pl.DataFrame:
+        """The original values, of these fields or of all."""
+        return self._fields.take(self._version(rows), names)
 
     def labels(self, name: str, rows: Ints) -> pl.Series | None:
         """The rows' `key`, `id`, `source`, `partition`, `document` or `origin`; None if no record has had one."""
@@ -146,14 +166,10 @@ class RecordStore:
 
     def published_under(self, origins: Sequence[str]) -> list[tuple[str, str]]:
         """The origin and key of each live record that came under one of these message keys, latest last."""
-        if "origin" not in self._labels.names:
-            return []
-        versions = self._labels.whole()["origin"].is_in(origins).arg_true().to_numpy().astype(np.int64)
-        keys = self._labels.column("key", versions)
-        rows = self.find(keys)
-        is_current = (rows != NO_ROW) & (self._version(rows) == versions)
-        found = versions[is_current][np.argsort(self.order["written"][rows[is_current]])]
-        return list(zip(self._labels.column("origin", found), self._labels.column("key", found), strict=True))
+        wanted = pl.Series(origins, dtype=pl.String)
+        places, rows = self._having("origin", self._by_origin, wanted)
+        order = np.argsort(self.order["written"][rows])
+        return list(zip(wanted.gather(places[order]), self.keys(rows[order]), strict=True))
 
     def documents(self, rows: Ints) -> list[str]:
         """Each record as JSON, as it arrived."""
@@ -173,27 +189,37 @@ class RecordStore:
     def _version(self, rows: Array) -> Ints:
         return self._versions.values[rows].astype(np.int64)
 
-    def _index(self) -> None:
-        if self._indexed < self.height:
-            rows = np.arange(self._indexed, self.height)
-            self._row_of.update(zip(self.keys(rows).to_list(), rows.tolist(), strict=True))
-            self._indexed = self.height
+    def _having(self, label: str, chains: Chains, texts: pl.Series) -> tuple[Ints, Ints]:
+        """The place of a text and a row that has it as this label, for every such pair."""
+        places, rows = chains.candidates(texts)
+        if not len(rows):
+            return places, rows
+        is_equal = (self._labels.column(label, self._version(rows)) == texts.gather(places)).to_numpy()
+        return places[is_equal], rows[is_equal]
+
+    def _erase(self, versions: Ints) -> None:
+        self._fields.erase(versions)
+        self._labels.erase(versions)
 
 
 class _Numbered:
-    """A label of each row as a number, in the order of first sight. A row without one has -1."""
+    """A label of each row as a number, in the order of first sight. A row without one has -1.
 
-    def __init__(self) -> None:
-        self.by_row = Growing(np.int32)
-        self._numbers: dict[str, int] = {}
+    Labels are known by their digests, which can outlive the records.
+    """
+
+    _numbers = Fact[dict[str, int]]({})
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage, self.by_row = storage, storage.array("by row", np.int32)
 
     def extend(self, labels: pl.Series | None, chosen: Bools) -> None:
         if labels is None:
-            self.by_row.extend(np.full(chosen.sum(), -1))
+            self.by_row.pad(len(self.by_row) + int(chosen.sum()), -1)
             return
-        numbers = self._numbers
-        found = [numbers.setdefault(label, len(numbers)) if label else -1 for label in labels.filter(chosen).to_list()]
-        self.by_row.extend(np.array(found, np.int32))
+        known, listed = self._numbers, labels.filter(chosen).to_list()
+        numbers = {label: known.setdefault(digest(label), len(known)) for label in dict.fromkeys(listed) if label}
+        self.by_row.extend(np.array([numbers.get(label, -1) for label in listed], np.int32))
 
     def peek(self, label: str | None) -> int:
-        return self._numbers.get(label, len(self._numbers)) if label else -1
+        return self._numbers.get(digest(label), len(self._numbers)) if label else -1

@@ -5,17 +5,19 @@ and adding a million cost about the same for each.
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Growing, Ints, in_slices, sort_on_two_cores
+from tamis.arrays import Array, Ints, in_slices, parts_of, sort_on_two_cores
 from tamis.dedup.blocking.keys import MOST_KEYS, Keys, Plan, is_value_key, list_keys, room_for_keys
 from tamis.dedup.tokens.corpus import Corpus
 from tamis.dedup.tokens.hashing import mix
 from tamis.dedup.tokens.layout import Layout
 from tamis.dedup.tokens.tokenising import GRAM_BITS, Tokens, tokenise
 from tamis.kernels import inner, lean_kernel
+from tamis.storage import Fact, Storage
 
 FORM_BITS = (1 << 32) - 1
 _UNSPLIT = 1 << 15
@@ -45,19 +47,35 @@ class _Filing(NamedTuple):
 class Index:
     """Once it is `outgrown`, build another."""
 
-    def __init__(self, corpus: Corpus, layout: Layout, passes: Array) -> None:
-        thinning = 4 ** max(0, math.ceil(math.log(max(len(corpus), 1) / _UNSPLIT, 4)))
-        self.corpus, self.layout = corpus, layout
-        self.plan = Plan(passes, thinning - 1)
-        self.live = 0
-        self.counts = np.zeros(max(1 << 22, 4 * thinning * _UNSPLIT), np.int32)
+    live = Fact(0)
+    _passes = Fact[list[int]]([])
+    _thinning, _capacity, _weighed_at = Fact(1), Fact(0), Fact(0)
+    _bounds = Fact[list[tuple[int, int, int]]]([])
+
+    def __init__(self, corpus: Corpus, layout: Layout, passes: Array, storage: Storage) -> None:
+        """One that was saved keeps the passes that it had."""
+        self.corpus, self.layout, self._storage = corpus, layout, storage
+        self._counts, self._alive = storage.array("counts", np.int32), storage.array("alive", np.bool_)
+        self._postings, self._buckets = storage.array("postings", np.int64), storage.array("buckets", np.int64)
+        self._gram_counts = storage.array("gram counts", np.int32)
+        self._gram_weights = storage.array("gram weights", np.float32)
+        if not self._capacity:
+            self._passes = passes.tolist()
+            self._thinning = 4 ** max(0, math.ceil(math.log(max(len(corpus), 1) / _UNSPLIT, 4)))
+            self._capacity = max(self._thinning * _UNSPLIT, 2 * len(corpus))
+            self._counts.pad(max(1 << 22, 4 * self._thinning * _UNSPLIT), 0)
+            self._gram_counts.pad(1 << GRAM_BITS, 0)
+            self._gram_weights.pad(1 << GRAM_BITS, 1)
+        self.plan = Plan(np.array(self._passes, np.int64), self._thinning - 1)
+
+    @property
+    def counts(self) -> Array:
         """By hash, how many live forms hold each key and each value."""
-        self.gram_weights = np.ones(1 << GRAM_BITS, np.float32)
-        self._capacity: int = max(thinning * _UNSPLIT, 2 * len(corpus))
-        self._gram_counts = np.zeros(1 << GRAM_BITS, np.int32)
-        self._weighed_at = 0
-        self._alive, self._postings, self._buckets = Growing(np.bool_), Growing(np.int64), Growing(np.int64)
-        self._bounds: list[tuple[int, int, int]] = []
+        return self._counts.values
+
+    @property
+    def gram_weights(self) -> Array:
+        return self._gram_weights.values
 
     @property
     def alive(self) -> Array:
@@ -81,19 +99,21 @@ class Index:
             self._count(filing, 1)
             self._postings.extend(filing.postings, share=min(1, _FORMS_AT_ONCE / len(forms)))
         self._close_run(start)
-        self._alive.extend(np.ones(len(forms)))
+        self._alive.pad(len(self.corpus), True)
         self.live += len(forms)
         if self.live > 1.05 * self._weighed_at:
             self._weighed_at = self.live
-            self.gram_weights[:] = np.log1p(np.float32(self.live + 50) / (self._gram_counts + 1)) ** 2
+            self.gram_weights[:] = np.log1p(np.float32(self.live + 50) / (self._gram_counts.values + 1)) ** 2
 
-    def set_alive(self, forms: Ints, is_alive: bool) -> None:
-        """Count filed forms in or out. Their postings stay either way, and searches pass over the dead."""
-        if len(forms := forms[self.alive[forms] != is_alive]):
-            step = 1 if is_alive else -1
-            self._count(self._file(forms), step)
-            self.alive[forms] = is_alive
-            self.live += step * len(forms)
+    def retire(self, forms: Ints) -> None:
+        """Take filed forms out for good: out of the counts, and out of the postings."""
+        for some in parts_of(forms, _FORMS_AT_ONCE):
+            filing = self._file(some)
+            self._count(filing, -1)
+            for start, end in pairwise([*(bounds[2] for bounds in self._bounds), len(self._postings)]):
+                _strike(self._postings.values[start:end], filing.postings)
+        self.alive[forms] = False
+        self.live -= len(forms)
 
     def tokens(self, forms: Ints) -> Tokens:
         """The forms tokenised, with the rarity of each value and word."""
@@ -116,7 +136,7 @@ class Index:
 
     def _count(self, filing: _Filing, step: int) -> None:
         _tally(self.counts, filing.terms, step)
-        _tally(self._gram_counts, filing.grams, step)
+        _tally(self._gram_counts.values, filing.grams, step)
 
     def _close_run(self, start: int) -> None:
         end = len(self._postings)
@@ -158,6 +178,16 @@ def _list_postings(
                 terms[counted] = tokens.cells[record, number].hash
                 counted += 1
     return filed, counted
+
+
+@lean_kernel
+def _strike(run: Array, postings: Array) -> None:
+    """A struck posting becomes a copy of the one before it, which keeps the run in order. Searches skip copies."""
+    for wanted in postings:
+        at = np.searchsorted(run, wanted)
+        while at < len(run) and run[at] == wanted:
+            run[at] = run[at - 1] if at else -1
+            at += 1
 
 
 @lean_kernel

@@ -117,9 +117,11 @@ def _search(tokens: Tokens, forms: Ints, filed: _Filed, budget: Budget, keys: Ke
 
 @inner
 def _meet(postings: Array, weight: float, met: _Met, size: int) -> int:
-    mask = len(met.forms) - 1
+    mask, previous = len(met.forms) - 1, -1
     for entry in postings:
-        form = (entry & FORM_BITS) + 1
+        if entry == previous:
+            continue
+        previous, form = entry, (entry & FORM_BITS) + 1
         slot = (form * 0x9E3779B1 >> 16) & mask
         while met.forms[slot] != 0 and met.forms[slot] != form:
             slot = (slot + 1) & mask

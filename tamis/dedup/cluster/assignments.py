@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Array, Bools, Growing, Ints
+from tamis.arrays import Array, Bools, Ints
 from tamis.dedup.cluster.entities import Entities
 from tamis.dedup.cluster.linking import Bond
 from tamis.dedup.cluster.lookups import Matches
 from tamis.dedup.cluster.resolving import Grouping
 from tamis.dedup.pairs import among, distinct, pair_codes, pairs_of
+from tamis.storage import Storage
 
 _ASSIGNMENT = np.dtype(
     [
@@ -26,12 +27,12 @@ _VERDICTS = pl.Series("verdict", ["unique", "review", "duplicate"])
 
 
 class Assignments:
-    def __init__(self, entities: Entities) -> None:
+    def __init__(self, entities: Entities, storage: Storage) -> None:
         self._entities = entities
-        self._rows = Growing(_ASSIGNMENT)
+        self._rows = storage.array("assignments", _ASSIGNMENT)
 
     def reserve(self, rows: int) -> None:
-        self._rows.extend(np.repeat(_ALONE, rows - len(self._rows)))
+        self._rows.pad(rows, _ALONE)
 
     def clear(self, rows: Ints) -> None:
         self._rows.values[rows] = _ALONE
@@ -60,11 +61,10 @@ class Assignments:
             }
         )
 
-    def load(self, results: Array, in_doubt: Bools) -> None:
-        self.reserve(len(results))
+    def load(self, rows: Ints, results: Array, in_doubt: Bools) -> None:
         for name in ("match", "score", "candidate", "candidate_score", "priority"):
-            self._rows.values[name] = results[name]
-        self._rows.values["in_doubt"] = in_doubt
+            self._rows.values[name][rows] = results[name]
+        self._rows.values["in_doubt"][rows] = in_doubt
 
     def adopt(self, grouping: Grouping, asked: Bools) -> Ints:
         """Take over a resolution whose groups are entities already. Returns the rows that now stand differently."""

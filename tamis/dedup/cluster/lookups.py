@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats, Ints
+from tamis.arrays import Bools, Floats, Ints, spans
 from tamis.dedup.cluster.asking import link_priorities
 from tamis.dedup.cluster.decisions import Decisions
 from tamis.dedup.cluster.entities import Entities
@@ -16,7 +16,6 @@ from tamis.dedup.pairs import among, distinct, pairs_of, starts_of_runs
 from tamis.dedup.score.matcher import Matcher
 from tamis.dedup.score.odds import chance, log_odds
 from tamis.store import NO_ROW
-from tamis.store.columns import spans
 
 _TIE = 1.0
 """Log odds. A record that fits two different listed rows so nearly alike matches neither, and is asked about."""
@@ -84,7 +83,5 @@ def join_listed(entities: Entities, rows: Ints, matches: Ints, was_matched: Bool
     """Put each row into the entity of its match. One without stays alone, in a new entity if it has had a match."""
     is_new = (entities.of_row[rows] < 0) | was_matched
     alone = rows[(matches == NO_ROW) & is_new]
-    numbers = len(entities.sizes) + np.arange(len(alone))
-    entities.reserve(groups=len(entities.sizes) + len(alone))
-    entities.place(alone, numbers)
+    entities.place(alone, entities.found(alone))
     entities.place(rows[matches != NO_ROW], entities.of_row[matches[matches != NO_ROW]])

@@ -22,9 +22,12 @@ WHOLE = 80
 """In a group of up to this many records every pair is compared. A larger entity is not taken apart by a newcomer."""
 _PARTNERS = 12
 """In a larger group, each record is compared with twice so many others."""
+_TURNS = 3
 
 
 class Grouping(NamedTuple):
+    asked: Ints
+    """The rows whose candidates were searched for."""
     rows: Ints
     """Every row involved, in order. The other members refer to places in it."""
     groups: Ints
@@ -44,15 +47,23 @@ class Resolver:
         self._scores: Floats = np.empty(0)
         self._bonds: Array = np.empty(0, np.int8)
 
-    def resolve(self, asked: Ints) -> Grouping:
-        """`asked` holds whole entities, and rows that have none yet."""
-        records, merge_at = self._records, self._model.merge_at
-        candidates = self._matcher.candidates(distinct(records.forms_of(asked)))
+    def resolve(self, asked: Ints, waiting: Ints) -> Grouping:
+        """`asked` holds whole entities, and rows that have none yet. So does `waiting`, whose turn is still to come.
+
+        Those of them that the asked rows may join are asked now, since half their work is done by then.
+        """
+        records, merge_at, further = self._records, self._model.merge_at, asked
+        for turn in range(_TURNS):
+            self._score(records.record_pairs(further, *self._matcher.candidates(distinct(records.forms_of(further)))))
+            near = self._plausible_partners(asked)
+            further = near[among(near, waiting) & ~among(near, asked)]
+            if not len(further) or turn == _TURNS - 1:
+                break
+            further = distinct(np.concatenate([further, self._entities.members(self._entities.around(further))]))
+            asked = distinct(np.concatenate([asked, further]))
         cut_short = self._matcher.cut_short
-        self._score(records.record_pairs(asked, *candidates))
-        near = self._plausible_partners(asked)
         if not len(near):
-            return Grouping(asked, np.arange(len(asked)), NO_LINKS, Questions.none(), cut_short)
+            return Grouping(asked, asked, np.arange(len(asked)), NO_LINKS, Questions.none(), cut_short)
         rows, fixed = self._draw_in_neighbours(asked, near)
         exclusive = np.array(
             [field.name in records.table.settings.never_if_different for field in self._model.fields], bool
@@ -70,7 +81,8 @@ class Resolver:
             groups = group(links, rules, merge_at)
         priorities = link_priorities(self._matcher, links._replace(left=rows[links.left], right=rows[links.right]))
         asking = choose_questions(links, priorities, groups, rules, self._model)
-        return Grouping(rows, groups, links.where(groups[links.left] == groups[links.right]), asking, cut_short)
+        inside = links.where(groups[links.left] == groups[links.right])
+        return Grouping(asked, rows, groups, inside, asking, cut_short)
 
     def _score(self, codes: Ints) -> int:
         """Score the pairs that are not scored yet, and say how many those were."""

@@ -8,8 +8,7 @@ import polars as pl
 
 from tamis.arrays import Array, Bools, Ints
 from tamis.dedup.kinds.date import Date
-from tamis.series import each_field
-from tamis.store.columns import take
+from tamis.series import each_field, take
 from tamis.text.lexicon import NULL_MARKERS
 from tamis.text.normalise import words
 

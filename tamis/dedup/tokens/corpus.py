@@ -9,20 +9,24 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from tamis.arrays import Array, Growing, Ints
+from tamis.arrays import Array, Ints, spans
 from tamis.dedup.tokens.hashing import hash_span, mix
-from tamis.dedup.tokens.packing import Text
+from tamis.dedup.tokens.packing import END, Text
 from tamis.kernels import inner, kernel
+from tamis.storage import Storage
 
 FORM = np.dtype([("fingerprint", "i8"), ("partition", "i4"), ("source", "i4")])
+_SPREAD = 0x1E3779B97F4A7C15
+"""An erased form gets a negative fingerprint, which no text has. This odd factor spreads those over the slots."""
 
 
 class Corpus:
-    def __init__(self) -> None:
-        self._characters, self._starts, self._forms = Growing(np.uint16), Growing(np.int64), Growing(FORM)
-        self._starts.extend(np.zeros(1))
-        self._slots = np.zeros(64, np.int32)
-        """A hash table of the forms by fingerprint. It holds each form plus one, or 0."""
+    def __init__(self, storage: Storage) -> None:
+        self._characters, self._starts = storage.array("characters", np.uint16), storage.array("starts", np.int64)
+        self._forms, self._slots = storage.array("forms", FORM), storage.array("slots", np.int32)
+        """The slots are a hash table of the forms by fingerprint. Each holds a form plus one, or 0."""
+        self._starts.pad(1, 0)
+        self._slots.pad(64, 0)
 
     def __len__(self) -> int:
         return len(self._forms)
@@ -39,9 +43,10 @@ class Corpus:
         """Each record's form. Records of a source, which cannot be copies of one another, each get their own."""
         arriving = _described(text, partitions, sources, np.where(sources >= 0, rows, -1))
         if 2 * (len(self) + len(rows)) > len(self._slots):
-            self._slots = np.zeros(4 << int(len(self) + len(rows) / share).bit_length() - 1, np.int32)
-            _place(self.forms, np.empty(0, FORM), self._slots)
-        found = _place(arriving, self.forms, self._slots)
+            self._slots.truncate(0)
+            self._slots.pad(4 << int(len(self) + len(rows) / share).bit_length() - 1, 0)
+            _place(self.forms, np.empty(0, FORM), self._slots.values)
+        found = _place(arriving, self.forms, self._slots.values)
         is_new = found > np.maximum.accumulate(np.append(len(self) - 1, found[:-1]))
         new = np.flatnonzero(is_new)
         lengths = np.diff(text.starts)
@@ -49,6 +54,12 @@ class Corpus:
         self._characters.extend(text.characters if is_new.all() else text.characters[np.repeat(is_new, lengths)], share)
         self._forms.extend(arriving[new], share)
         return found
+
+    def erase(self, forms: Ints) -> None:
+        """They read as blanks from now on, and no record is found to have them."""
+        starts = self._starts.values
+        self._characters.values[spans(starts[forms], starts[forms + 1] - starts[forms])] = END
+        self.forms["fingerprint"][forms] = -1 - forms * _SPREAD % (1 << 62)
 
     @contextmanager
     def visited_by(self, text: Text, partition: int, source: int) -> Iterator[int]:

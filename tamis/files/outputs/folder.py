@@ -1,7 +1,7 @@
 """An output folder, and the lock that keeps other runs out of it.
 
 Beside the outputs it holds people's decisions, and in `.tamis/` a manifest and a copy of the input, from which
-the run can be worked out again.
+the run can be worked out again. A large run also leaves a snapshot there, which spares that work.
 """
 
 import shutil
@@ -26,6 +26,10 @@ class Folder:
     def exists(self) -> bool:
         """Whether a run has written here."""
         return (self.path / MANIFEST).exists()
+
+    @property
+    def snapshot(self) -> Path:
+        return self.path / PRIVATE / "snapshot"
 
     def manifest(self) -> Manifest:
         if not self.exists:

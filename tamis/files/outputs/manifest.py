@@ -9,7 +9,8 @@ from tamis.formats import Format, InputSettings
 
 PRIVATE = ".tamis"
 MANIFEST = f"{PRIVATE}/run.json"
-VERSION = 1
+VERSION = 2
+"""Version 1 numbered the entities of a run without a state from 0 up, and not by row."""
 
 
 class KeptInput(BaseModel, defer_build=True):
@@ -32,5 +33,7 @@ class Manifest(BaseModel, defer_build=True):
     changes_only: bool = False
     spellings: str | None = None
     """A digest of spellings.csv as it was written, which tells whether someone has edited it."""
+    commit: str | None = None
+    """The tag of this run's snapshot, if it is large enough to have one."""
     files: list[str] = []
     """What the run wrote, so that the next one can remove what it does not replace."""

@@ -27,6 +27,10 @@ class ReviewTable:
         self.about_values = about_values
         self._examples: dict[tuple[str, str], Json] = {}
 
+    @property
+    def lacks_examples(self) -> bool:
+        return len(self._examples) < len(self.about_values)
+
     def find_examples(self, fields: pl.DataFrame, keys: Callable[[], pl.Series]) -> None:
         """Note the first record that holds each value in question."""
         wanted: dict[str, list[str]] = {}
@@ -43,16 +47,14 @@ class ReviewTable:
     def table(self, ledger: Ledger | None, entities: Ints | None = None) -> pl.DataFrame:
         """Priorities of the two kinds cannot be compared, so the kinds take turns.
 
-        With `entities`, it holds only the questions about those and about their records' values.
+        With `entities`, it holds only the questions about those, and about the values that have an example.
         """
         values = [
             question | {"review": question["id"]} | self._examples.get((question["field"], question["value"]), {})
             for question in self.about_values
         ]
-        if ledger is not None and entities is not None and values:
-            fields = ledger.originals(ledger.members(entities)[0])
-            held = {name: set(values_of(fields, name).str.strip_chars()) for name in {one["field"] for one in values}}
-            values = [question for question in values if question["value"] in held[question["field"]]]
+        if entities is not None:
+            values = [question for question in values if "record" in question]
         kinds = [_pairs(ledger, entities) if ledger is not None else [], values]
         ranked = pl.concat([_framed(kind).with_row_index("rank") for kind in kinds])
         return ranked.sort("rank", maintain_order=True).drop("rank").with_columns(pl.col("score").round(SCORE_DIGITS))

@@ -11,15 +11,16 @@ from tamis.files.outcome import Counts, Outcome
 from tamis.files.outputs.review_table import ReviewTable
 from tamis.files.outputs.spellings import spellings_table
 from tamis.files.outputs.tables import Sink, Tables
-from tamis.files.passes.stored import Terms, clean_stored, reconsider, review_table_of, write_records
+from tamis.files.passes.stored import Terms, clean_stored, review_table_of, write_records
 from tamis.files.passes.streamed import clean_streamed
+from tamis.files.passes.turnover import Turnover
 from tamis.files.session import Session
 from tamis.files.warnings import usage
 from tamis.files.warnings.held import about_held_merges
 from tamis.files.warnings.results import about_certainty
 from tamis.points import about_scales
 from tamis.records.decisions import Decision
-from tamis.series import only, with_values
+from tamis.series import with_values
 from tamis.store import Records
 
 KEY = "_key"
@@ -53,7 +54,10 @@ def clean_inputs(
         questions = clean_streamed(intake, session, decisions, tables, mappers)
     else:
         clean_stored(intake, session, session.ledger, decisions, tables, terms)
-        questions = review_table_of(session, session.ledger)
+        changed = session.changed.live(session.ledger) if terms.changes_only and session.changed else None
+        questions = review_table_of(
+            session, session.ledger, None if changed is None else session.ledger.members(changed)[0]
+        )
     columns = list(dict.fromkeys((*intake.layout.columns, *session.past.columns)))
     names = tuple(one.name for one in intake.inputs.values())
     return _concluded(session, tables, questions, columns, names, decisions, terms.changes_only)
@@ -65,14 +69,16 @@ def clean_again(session: Session, decisions: Sequence[Decision], sink: Sink | No
     if ledger is None:
         raise TamisError("This state was made without the dedup stage, so it stores no records.")
     if rescan or decisions:
-        reconsider(session, ledger, decisions)
+        Turnover(session, ledger).conclude(decisions, thoroughly=True)
     rows = ledger.rows()
     rows = rows[~ledger.is_listed(rows)]
-    keys = ledger.keys(rows)
-    fields = with_values(only(ledger.originals(rows), columns), {KEY: keys})
-    tables = Tables(sink, fields.columns, session.config)
-    documents = ledger.labels("document", rows)
-    write_records(ledger, Records(fields, keys, documents=documents), rows, tables, named=False)
+    tables = Tables(sink, [*columns, KEY], session.config)
+    for some in ledger.in_parts(rows):
+        keys = ledger.keys(some)
+        fields = with_values(ledger.originals(some, columns), {KEY: keys})
+        write_records(
+            ledger, Records(fields, keys, documents=ledger.labels("document", some)), some, tables, named=False
+        )
     return _concluded(session, tables, review_table_of(session, ledger), columns, ("the stored records",), decisions)
 
 
@@ -120,7 +126,6 @@ def _concluded(
         values=models.values,
         points=models.points,
         reviews=reviews,
-        questions=questions.about_values,
         entity_changes=dict(changed["change"].value_counts().iter_rows()) if session.changed else None,
         changes=totals.changes,
         changed=dict(totals.changed),

@@ -1,20 +1,21 @@
 """A run with the dedup stage: every record is stored in a ledger, beside those of earlier runs."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tamis.arrays import Bools, Ints
-from tamis.epochs import Applied, Models
-from tamis.epochs.models import CHANGES
+from tamis.epochs import Applied
+from tamis.epochs.models import CHANGES, value_reviews
 from tamis.errors import TamisError
-from tamis.files.inputs.intake import SOURCE, Intake
+from tamis.files.inputs.intake import SOURCE, Batch, Intake
 from tamis.files.outputs.review_table import ReviewTable
 from tamis.files.outputs.tables import DELETED, SUPERSEDED, Tables, results_of, slices
 from tamis.files.passes.deleting import delisted, lacking
+from tamis.files.passes.turnover import Turnover
 from tamis.files.session import Session
 from tamis.files.warnings import usage
 from tamis.ledger import Ledger
@@ -22,6 +23,9 @@ from tamis.points import UNPLACED
 from tamis.records.decisions import Decision
 from tamis.series import values_of
 from tamis.store import REFERENCE, Records
+
+PORTION = 1_500_000
+"""Cells."""
 
 
 class Terms(NamedTuple):
@@ -34,106 +38,103 @@ class Terms(NamedTuple):
     changes_only: bool = False
 
 
+class _Portion(NamedTuple):
+    records: Records
+    is_flagged: Bools
+    """Which of them say that they are deleted."""
+    batches: list[Batch]
+
+
 def clean_stored(
     intake: Intake, session: Session, ledger: Ledger, decisions: Sequence[Decision], tables: Tables, terms: Terms
 ) -> None:
-    records, is_flagged, brought = _read(intake, session, tables)
-    if terms.again:
-        rows = _found(ledger, records, is_flagged)
-        if decisions:
-            reconsider(session, ledger, decisions)
-    else:
-        if has_past := len(ledger) > 0:
-            session.warnings += usage.about_updates(ledger, records)
-        gone = lacking(ledger, intake, records, tables.totals.rejected, terms.force) if terms.complete else []
-        session.progress(f"Storing {len(records.ids):,} records")
-        turnover = Turnover()
+    """An input of several portions is read twice, so that no more than one of them is ever in memory."""
+    turnover, brought, strangers = Turnover(session, ledger), [], 0
+    if intake.reference and not terms.again:
+        listed = intake.reference.read()
+        turnover.delete(delisted(ledger, listed))
+        turnover.write(listed)
+    found: list[Ints] = []
+    whole: list[_Portion] = []
+    for portion in _portions(intake):
+        whole = [] if found else [portion]
+        for batch in portion.batches:
+            tables.read(intake.inputs[batch.source], batch.chunk)
+            brought += intake.decisions(batch)
+        session.progress(f"Reading: {sum(map(len, found)) + len(portion.is_flagged):,} records")
+        if terms.again:
+            found.append(_found(ledger, portion))
+            continue
         if intake.reference:
-            _refuse_listed_keys(records)
-            listed = intake.reference.read()
-            turnover.apply(ledger, listed, delisted(ledger, listed))
-        rows = _store(ledger, records, is_flagged, gone, turnover)
+            _refuse_listed_keys(portion.records)
+        strangers += usage.strangers(ledger, portion.records) if session.keeps_records else 0
+        found.append(_store(turnover, portion))
+
+    rows = _standing(ledger, np.concatenate([np.zeros(0, np.int64), *found]))
+    if terms.again:
+        if len(rows) and (rows < 0).all() and not session.config.deleted:
+            raise TamisError("The state folder no longer holds the records of this run. Run `tamis clean` again.")
+        if decisions:
+            turnover.conclude(decisions, thoroughly=True)
+    else:
+        if terms.complete:
+            turnover.delete(lacking(ledger, intake, turnover, tables.totals.rejected, terms.force))
         tables.totals.deleted = turnover.deleted
-        session.warnings += usage.about_overruling(ledger, brought)
-        reconsider(session, ledger, [*brought, *decisions], turnover, rescan=has_past)
+        session.warnings += [*usage.about_strangers(strangers), *usage.about_overruling(ledger, brought)]
+        turnover.conclude([*brought, *decisions], thoroughly=bool(decisions))
     session.progress("Writing the records")
-    write_records(ledger, records, rows, tables, intake.named)
+    for records, *_ in whole or _portions(intake):
+        write_records(ledger, records, rows[: len(records.ids)], tables, intake.named)
+        rows = rows[len(records.ids) :]
 
 
-class Turnover:
-    """What a run adds to the stored records and takes from them, for the learner to count."""
-
-    def __init__(self) -> None:
-        self.added: list[Ints] = []
-        self.gone: list[pl.DataFrame] = []
-        self.deleted = 0
-
-    def apply(self, ledger: Ledger, records: Records | None, deleted: Sequence[str]) -> Ints:
-        """Delete, then store. Returns the rows of the records."""
-        removed = ledger.delete(deleted)
-        self.gone.append(ledger.originals(removed))
-        self.deleted += int(np.count_nonzero(~ledger.is_listed(removed)))
-        rows, replaced = ledger.upsert(records) if records else (removed[:0], pl.DataFrame())
-        self.added.append(rows[rows >= 0])
-        self.gone.append(replaced)
-        return rows
+def _portions(intake: Intake) -> Iterator[_Portion]:
+    batches: list[Batch] = []
+    for batch in intake:
+        batches.append(batch)
+        if (batch.row + batch.chunk.fields.height - batches[0].row) * batch.chunk.fields.width >= PORTION:
+            yield _portion(intake, batches)
+            batches = []
+    if batches:
+        yield _portion(intake, batches)
 
 
-def _store(ledger: Ledger, records: Records, is_flagged: Bools, gone: Sequence[str], turnover: Turnover) -> Ints:
+def _portion(intake: Intake, batches: list[Batch]) -> _Portion:
+    return _Portion(intake.whole(batches), np.concatenate(list(map(intake.deleted, batches))), batches)
+
+
+def _store(turnover: Turnover, portion: _Portion) -> Ints:
     """Of several rows with one key the last counts, whether it writes the record or deletes it."""
+    records, is_flagged, _ = portion
     if not is_flagged.any():
-        return turnover.apply(ledger, records, gone)
+        return turnover.write(records)
     is_last = records.keys.is_last_distinct().to_numpy()
     rows, kept = np.where(is_last, DELETED, SUPERSEDED), np.flatnonzero(is_last & ~is_flagged)
-    rows[kept] = turnover.apply(ledger, records.take(kept), [*gone, *records.keys.filter(is_last & is_flagged)])
+    turnover.delete(records.keys.filter(is_last & is_flagged).to_list())
+    rows[kept] = turnover.write(records.take(kept))
+    return rows
+
+
+def _found(ledger: Ledger, portion: _Portion) -> Ints:
+    """Some may have been deleted since."""
+    keys = portion.records.keys
+    rows = ledger.find(keys)
+    rows = np.where(portion.is_flagged | (rows < 0), DELETED, rows)
+    return np.where(keys.is_last_distinct().to_numpy(), rows, SUPERSEDED)
+
+
+def _standing(ledger: Ledger, rows: Ints) -> Ints:
+    """A later portion may have replaced or deleted a record."""
+    places = np.flatnonzero(rows >= 0)
+    last = np.zeros(int(rows.max(initial=0)) + 1, np.int64)
+    last[rows[places]] = places
+    rows[places[(last[rows[places]] != places) | ~ledger.is_live(rows[places])]] = SUPERSEDED
     return rows
 
 
 def _refuse_listed_keys(records: Records) -> None:
     if records.keys.str.contains(f"(?:^|:){REFERENCE}:").any():
         raise TamisError(f'A key of the input has "{REFERENCE}:" in it, which names the reference. Change that id.')
-
-
-def reconsider(
-    session: Session,
-    ledger: Ledger,
-    decisions: Sequence[Decision],
-    turnover: Turnover | None = None,
-    rescan: bool = True,
-) -> None:
-    """Learn from all that is stored, and settle every record. Values and points are done beside the duplicates."""
-    session.decide(decisions)
-    rows, learner = ledger.rows(), session.learner
-    originals = ledger.originals(rows)
-    turnover = turnover or Turnover()
-    added = np.concatenate([rows[:0], *turnover.added])
-    arrived = originals if len(added) == len(rows) else ledger.originals(added)
-
-    def correct() -> tuple[Models, Applied]:
-        for gone in turnover.gone:
-            learner.retract(gone)
-        learner.add(arrived)
-        models = learner.reduce()
-        return models, models.apply(originals)
-
-    with ThreadPoolExecutor(1) as pool:
-        correcting = pool.submit(correct)
-        session.progress("Learning how to compare the records")
-        ledger.learn()
-        if rescan:
-            ledger.rescan()
-        session.progress("Finding duplicates")
-        cut_short = ledger.settle().cut_short
-        session.progress("Correcting values")
-        models, applied = correcting.result()
-    ledger.activate(models)
-    ledger.amend(rows, applied)
-    ledger.settle()
-    if cut_short:
-        session.warnings.append(
-            f"{cut_short:,} records share all they hold with too many others to be compared with each, so some of "
-            "their duplicates may be missed. A field that tells them apart would help."
-        )
 
 
 def write_records(ledger: Ledger, records: Records, rows: Ints, tables: Tables, named: bool) -> None:
@@ -153,31 +154,13 @@ def write_records(ledger: Ledger, records: Records, rows: Ints, tables: Tables, 
             tables.matches(ledger, live)
 
 
-def review_table_of(session: Session, ledger: Ledger) -> ReviewTable:
-    questions = ReviewTable(session.learner.reviews())
-    if questions.about_values:
-        questions.find_examples(ledger.originals(), ledger.keys)
+def review_table_of(session: Session, ledger: Ledger, rows: Ints | None = None) -> ReviewTable:
+    """The examples of values are looked for in these rows, or in all."""
+    questions = ReviewTable(value_reviews(session.learner.models.values))
+    for some in ledger.in_parts(rows):
+        if questions.lacks_examples:
+            questions.find_examples(ledger.originals(some), partial(ledger.keys, some))
     return questions
-
-
-def _read(intake: Intake, session: Session, tables: Tables) -> tuple[Records, Bools, list[Decision]]:
-    """The records, which of them are flagged as deleted, and the decisions that they bring."""
-    batches = []
-    for batch in intake:
-        batches.append(batch)
-        tables.read(intake.inputs[batch.source], batch.chunk)
-        session.progress(f"Reading: {batch.row + batch.chunk.fields.height:,} records")
-    is_flagged = np.concatenate([np.zeros(0, bool), *map(intake.deleted, batches)])
-    return intake.whole(batches), is_flagged, [decision for batch in batches for decision in intake.decisions(batch)]
-
-
-def _found(ledger: Ledger, records: Records, is_flagged: Bools) -> Ints:
-    """Some may have been deleted since. If all were, the state is another one."""
-    rows = ledger.find(records.keys)
-    if not is_flagged.all() and (rows < 0).all():
-        raise TamisError("The state folder no longer holds the records of this run. Run `tamis clean` again.")
-    rows = np.where(is_flagged | (rows < 0), DELETED, rows)
-    return np.where(records.keys.is_last_distinct().to_numpy(), rows, SUPERSEDED)
 
 
 def _still_true(changes: pl.DataFrame, places: Ints, fields: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 
 from tamis.arrays import Array, Ints
 from tamis.epochs.learner import Summaries
+from tamis.epochs.models import value_reviews
 from tamis.files.inputs.intake import SOURCE, Batch, Intake
 from tamis.files.inputs.repeats import Repeats, digests
 from tamis.files.outputs.review_table import ReviewTable
@@ -24,7 +25,7 @@ def clean_streamed(
     session.decide(decisions)
     session.progress("Computing the models")
     models = session.learner.reduce()
-    questions = ReviewTable(session.learner.reviews())
+    questions = ReviewTable(value_reviews(session.learner.models.values))
     for batch, applied in mapped(lambda batch: models.apply(batch.chunk.fields), intake, mappers):
         fields, stale = batch.chunk.fields, _within(batch, superseded)
         results, flagged = RESULTS.to_frame().clear(fields.height), np.flatnonzero(intake.deleted(batch))

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tamis.errors import TamisError
 from tamis.files.inputs.answers import latest
-from tamis.files.outcome import Outcome
 from tamis.files.outputs.folder import Folder
 from tamis.files.outputs.log_file import append_to_log, read_log
+from tamis.files.reopening import Reopened, reopen
 from tamis.files.review.open_reviews import OpenReviews
-from tamis.files.run import reopen, rewrite
+from tamis.files.run import rewrite
 from tamis.ledger import query
 from tamis.nested import Json
 from tamis.records.decisions import Decision
@@ -26,7 +26,7 @@ class FolderBackend:
         self._applying = asyncio.Lock()
         self._adopt(reopen(path))
 
-    def _adopt(self, outcome: Outcome) -> None:
+    def _adopt(self, outcome: Reopened) -> None:
         self._outcome = outcome
         self._log = self._folder.log()  # Should other data be cleaned into the folder, these decisions stay with this.
         logged = [Decision.parse(decision) for decision in read_log(self._log)]
@@ -62,7 +62,7 @@ class FolderBackend:
         """Reviewing goes on meanwhile, and what is decided then waits for the next time."""
         async with self._applying:
             try:
-                self._adopt(await asyncio.to_thread(rewrite, self._folder.path))
+                self._adopt(Reopened.of(await asyncio.to_thread(rewrite, self._folder.path)))
             except OSError as error:
                 raise UnavailableError(f"Cannot rewrite {self._folder.path}: {error.strerror}.") from None
 
@@ -70,7 +70,7 @@ class FolderBackend:
         if self._outcome.ledger is not None:
             return query(self._outcome.ledger, name, arguments)
         if name == "overview":
-            return {"records": self._outcome.counts.rows}
+            return {"records": self._outcome.records}
         raise TamisError("This run was made without the dedup stage, so it holds no records to look up.")
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tamis.arrays import Ints
-from tamis.files.outcome import Outcome
+from tamis.epochs.models import value_reviews
+from tamis.files.reopening import Reopened
 from tamis.ledger import Ledger, Views
 from tamis.nested import Json
 from tamis.records.decisions import Decision
@@ -14,9 +15,9 @@ from tamis.records.decisions import Decision
 class OpenReviews:
     """The questions of one run that no decision has settled since."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: Reopened) -> None:
         self.ledger = outcome.ledger
-        self._values = {question["id"]: question for question in outcome.questions}
+        self._values = {question["id"]: question for question in value_reviews(outcome.values)}
         self._rows: dict[str, int] = {}
         self._answers: dict[tuple[str | None, str | None], dict[str | None, str]] = {}
         self.priorities = {review_id: question["priority"] for review_id, question in self._values.items()}

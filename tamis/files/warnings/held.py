@@ -16,7 +16,7 @@ from tamis.series import values_of
 _QUESTIONS = 2_000  # The first so many are looked at.
 _FIGURES = ("number", "date", "code")
 _FEWEST_HELD = 3
-_SAMPLED = 1_000
+_SAMPLED, _CHECKED = 1_000, 100_000
 _FEWEST_NUMBERED = 3
 _NEARLY_ALL = 0.9  # The rest may be a footer, or the start of another source.
 
@@ -30,8 +30,9 @@ def about_held_merges(ledger: Ledger, columns: Sequence[str]) -> Iterator[str]:
         if not held or name in config.dedup.fields or field.columns != (name,):
             continue
         cause = f'A difference in "{name}" holds back {held:,} of the merges for review.'
-        sources = ledger.labels("source")
-        if (config.id or "id") not in columns and _numbers_the_rows(values_of(ledger.originals(), name), sources):
+        first = ledger.rows()[:_CHECKED]
+        values, sources = values_of(ledger.originals(first, [name]), name), ledger.labels("source", first)
+        if (config.id or "id") not in columns and _numbers_the_rows(values, sources):
             yield f"{cause} If it only numbers the rows, run again with --id {shlex.quote(name)}."
         elif field.kind in _FIGURES and held >= max(_FEWEST_HELD, len(ledger) - len(ledger.entities())):
             yield f'{cause} If duplicates can differ in it, set decisive = false under [dedup.fields."{name}"].'

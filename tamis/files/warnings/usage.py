@@ -36,15 +36,20 @@ def about_inputs(intake: Intake, stored_columns: Sequence[str]) -> Iterator[str]
         earlier |= own
 
 
-def about_updates(ledger: Ledger, records: Records) -> Iterator[str]:
-    """Exports that each number their rows from 1 look like updates. To be asked before the records are stored."""
+def strangers(ledger: Ledger, records: Records) -> int:
+    """How many would replace a stored record that has mostly other values."""
     rows = ledger.find(records.keys)
     places = np.flatnonzero(rows >= 0)
     stored, arrived = ledger.originals(rows[places]), described(records.take(places).fields, ledger.config)
     changes = [values != values_of(stored, name) for name, values in each_field(arrived) if name in stored]
-    if changes and (strangers := (pl.select(pl.mean_horizontal(changes)).to_series() > 0.5).sum()):
+    return int((pl.select(pl.mean_horizontal(changes)).to_series() > 0.5).sum()) if changes else 0
+
+
+def about_strangers(count: int) -> Iterator[str]:
+    """Exports that each number their rows from 1 look like updates."""
+    if count:
         yield (
-            f"{strangers:,} of the records replaced a stored one with the same key and mostly other values. If they "
+            f"{count:,} of the records replaced a stored one with the same key and mostly other values. If they "
             "are not updates, start a new state folder, and name a lasting id with --id or each system with --source."
         )
 
@@ -125,13 +130,18 @@ def _about_sources(config: Config, ledger: Ledger) -> Iterator[str]:
             yield 'dedup.sources does nothing until a field has the rule "source" in dedup.golden.'
     elif not preferred:
         yield 'The golden rule "source" needs an order of preference. List the sources in dedup.sources.'
-    elif (sources := ledger.labels("source")) is None:
+    elif (sources := _sources(ledger)) is None:
         yield 'The golden rule "source" needs sources. Name their field with --source, or give several inputs.'
     else:
         held = sources.drop_nulls().unique(maintain_order=True).to_list()
         for name in preferred:
             if name not in held:
                 yield f'dedup.sources names "{name}", which no record comes from. {suggestion(name, held)}'
+
+
+def _sources(ledger: Ledger) -> pl.Series | None:
+    rows = ledger.rows()
+    return ledger.labels("source", rows[np.unique(ledger.source_numbers(rows), return_index=True)[1]])
 
 
 def _about_pairs(ledger: Ledger, decisions: Sequence[Decision]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from tamis.stages.protocol import Effects, Received
 from tamis.stages.shard.net_effect import NetEffect
 from tamis.stages.shard.publishing import published
 from tamis.stages.shard.sweeps import SWEEPS, Sweeps
+from tamis.store import NO_ROW
 from tamis.store.batch import Records
 from tamis.store.documents import flat, tabulated
 
@@ -138,7 +139,9 @@ class Shard:
         ledger = self.ledger
         _, ids, sources, partitions, origins, _, _, documents = zip(*(item.record for item in items), strict=True)
         fields = tabulated(flat(documents), ledger.field_names)
-        rows, replaced = ledger.upsert(Records.of(fields, ids, sources, partitions, origins, documents))
+        records = Records.of(fields, ids, sources, partitions, origins, documents)
+        stored = ledger.find(records.keys)
+        replaced, rows = ledger.originals(stored[stored != NO_ROW]), ledger.upsert(records)
         if all(item.epoch == ledger.models.epoch for item in items):
             changes = framed([item.changes for item in items])
             ledger.amend(rows, Applied(changes, np.array([item.cluster for item in items])))
