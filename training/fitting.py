@@ -39,17 +39,17 @@ _IS_NOISY = (np.arange(FIELD_FEATURES) >= len(TRAINED) + 4) + 0.6 * np.isin(
 
 class Recipe(NamedTuple):
     members: int = 2
-    steps: int = 5000
+    steps: int = 8000
     field_units: int = 32
     pair_units: int = 48
     context_units: int = 32
     rate: float = 4e-3
-    decay: float = 0.15
+    decay: float = 0.06
     noise: float = 0.3
     """Added to what is said of a table and its fields, so that the networks cannot tell which table it is."""
     shift: float = 1.0
     """On a new table the first network's log odds are all too high or too low. The second learns on odds so shifted."""
-    invented: float = 0.3
+    invented: float = 0.38
     """The share of the weight that the invented tables have."""
 
 
