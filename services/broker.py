@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from tamis.errors import TamisError
 
@@ -20,19 +20,7 @@ _STOP_SECONDS = 60
 _SMALL_JVM = ("-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 """It shares a few cores with the pipeline, so it skips the costly compiler and the collector's threads."""
 
-_POM = f"""<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>tamis</groupId><artifactId>broker</artifactId><version>1</version>
-  <dependencies>
-    <dependency>
-      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>{KAFKA_VERSION}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version>
-    </dependency>
-  </dependencies>
-</project>
-"""
+_ARTIFACTS = (f"org.apache.kafka:kafka_2.13:{KAFKA_VERSION}", "org.slf4j:slf4j-simple:1.7.36")
 
 SINGLE_NODE = {
     "process.roles": "broker,controller",
@@ -48,11 +36,25 @@ SINGLE_NODE = {
 }
 
 
+class Node(NamedTuple):
+    """A broker's place in its cluster."""
+
+    cluster: str
+    controllers: Sequence[int]
+    """Each node's port for the quorum."""
+    number: int
+
+
 class Broker:
     """One Kafka process. `settings` and `formatting` add to its properties and to its storage tool's arguments."""
 
     def __init__(
-        self, data: Path, port: int, settings: Mapping[str, str] | None = None, formatting: Sequence[str] = ()
+        self,
+        data: Path,
+        port: int,
+        settings: Mapping[str, str] | None = None,
+        formatting: Sequence[str] = (),
+        node: Node | None = None,
     ) -> None:
         self.address = f"{HOST}:{port}"
         self._port = port
@@ -61,6 +63,7 @@ class Broker:
         self._properties = self._data / "server.properties"
         self._settings = settings or {}
         self._formatting = formatting
+        self._node = node
 
     def __enter__(self) -> Self:
         self.start()
@@ -70,14 +73,15 @@ class Broker:
         self.stop()
 
     def start(self) -> None:
-        """Return once the broker accepts connections. Data from an earlier start is kept."""
+        """Return once the broker accepts connections, for which most of its cluster must run. Earlier data is kept."""
         if _taken(self._port):
             raise TamisError(f"Something already listens on {self.address}. Choose another port with --port.")
-        self._configure()
+        node = self._node or Node(uuid.uuid4().hex[:22], [free_port()], 0)
+        self._configure(node)
         java = [_program("java"), *_SMALL_JVM, "-cp", str(jars() / "*")]
         with self._log.open("wb") as log:
             if not (self._data / "topics" / "meta.properties").exists():
-                arguments = ["format", f"--cluster-id={uuid.uuid4().hex[:22]}", "-c", str(self._properties)]
+                arguments = ["format", f"--cluster-id={node.cluster}", "-c", str(self._properties)]
                 tool = [*java, "kafka.tools.StorageTool", *arguments, *self._formatting]
                 if subprocess.run(tool, stdout=log, stderr=log, check=False).returncode:
                     raise self._failure("could not prepare its folder (it needs Java 17 or later)")
@@ -101,12 +105,13 @@ class Broker:
             self.process.kill()
             self.process.wait()
 
-    def _configure(self) -> None:
-        controller = f"{HOST}:{free_port()}"
+    def _configure(self, node: Node) -> None:
+        controller = f"{HOST}:{node.controllers[node.number]}"
         properties = {
             **SINGLE_NODE,
             "log.dirs": (self._data / "topics").as_posix(),
-            "controller.quorum.voters": f"1@{controller}",
+            "node.id": str(node.number + 1),
+            "controller.quorum.voters": ",".join(f"{id}@{HOST}:{port}" for id, port in enumerate(node.controllers, 1)),
             "listeners": f"PLAINTEXT://{self.address}",
             **self._settings,
         }
@@ -128,18 +133,21 @@ class Broker:
         return TamisError("\n".join([f"Kafka {what}. Its log, {self._log}, ends:", *last_lines]))
 
 
-def jars() -> Path:
-    """The folder of Kafka's jars, which Maven fills on first use."""
-    folder = cache_folder()
+def jars(folder: Path | None = None, artifacts: Sequence[str] = _ARTIFACTS) -> Path:
+    """The folder of Kafka's jars, or of these others, which Maven fills on first use."""
+    folder = folder or cache_folder()
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
+    named = "<groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version>".format
+    needs = "".join(f"<dependency>{named(*artifact.split(':'))}</dependency>" for artifact in artifacts)
+    pom = f"<modelVersion>4.0.0</modelVersion>{named('tamis', 'jars', 1)}<dependencies>{needs}</dependencies>"
     with tempfile.TemporaryDirectory(dir=folder.parent) as work:
-        Path(work, "pom.xml").write_text(_POM)
+        Path(work, "pom.xml").write_text(f"<project>{pom}</project>")
         command = [_program("mvn"), "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=jars"]
         maven = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
         if maven.returncode:
-            raise TamisError(f"Maven could not fetch Kafka {KAFKA_VERSION}:\n{maven.stdout[:1000]}{maven.stderr[:500]}")
+            raise TamisError(f"Maven could not fetch {artifacts[0]}:\n{maven.stdout[:1000]}{maven.stderr[:500]}")
         if not folder.exists():
             Path(work, "jars").rename(folder)
     return folder

@@ -24,6 +24,9 @@ commands = Typer()
 T = TypeVar("T")
 BrokerAddress = Annotated[str | None, Option("--broker", metavar="HOST:PORT", help="127.0.0.1:9092 if not given.")]
 Name = Annotated[str | None, Option("--pipeline", metavar="NAME", help="The topics' prefix. tamis if not given.")]
+Reference = Annotated[
+    str | None, Option("--reference", metavar="TOPIC", help="Match the records to this list, and not to one another.")
+]
 Partitions = Annotated[
     int | None,
     Option("--partitions", metavar="N", min=1, help="Partitions of new topics; with partition_by, dedup shards too."),
@@ -76,12 +79,13 @@ def serve_command(
     clusters: options.Clusters = None,
     compare: options.Compare = None,
     ignore: options.Ignore = None,
+    reference: Reference = None,
 ) -> None:
     """Clean a stream: create the pipeline's topics and run its services until stopped."""
     if sys.platform == "win32":
         raise TamisError("tamis serve needs POSIX signals, so on Windows it runs only in WSL or in the Docker image.")
     shared = {"stages": stages, "id": id, "source": source, "point": point, "clusters": clusters}
-    shared |= {"compare": compare, "ignore": ignore}
+    shared |= {"compare": compare, "ignore": ignore, "reference": reference}
     found = _pipeline(config, broker, pipeline, partitions, one_per_source=one_per_source, **shared)
 
     from .runtime.worker import Place, run_worker
@@ -96,20 +100,21 @@ def serve_command(
 def publish_command(
     file: Annotated[str, Argument(help="A file in any format that `tamis clean` reads, or - for standard input.")],
     topic: Annotated[
-        str, Option("--topic", metavar="TOPIC", help="records, decisions, or a topic's name.")
+        str, Option("--topic", metavar="TOPIC", help="records, decisions, reference, or a topic's name.")
     ] = "records",
     broker: BrokerAddress = None,
     pipeline: Name = None,
     partitions: Partitions = None,
     config: options.ConfigFile = None,
     id: options.Id = None,
+    reference: Reference = None,
 ) -> None:
     """Send a file's records to a pipeline, as JSON under their ids. Exits with 1 if any could not be sent."""
     from tamis.formats import read, unused_settings
 
     from .tools.publish import publish
 
-    found = _pipeline(config, broker, pipeline, partitions, id=id)
+    found = _pipeline(config, broker, pipeline, partitions, id=id, reference=reference)
     reader, name = read(file, found.config.input), found.resolve(topic)
     for note in (*reader.notes, *unused_settings(found.config.input, {Path(file): reader})):
         echo(note, err=True)
@@ -150,14 +155,13 @@ def seed_command(
     clusters: options.Clusters = None,
     compare: options.Compare = None,
     ignore: options.Ignore = None,
+    reference: Reference = None,
 ) -> None:
     """Start a new pipeline from a file run's records, entities and decisions. Give it that run's options."""
     from .tools.seed import seed
 
-    if sys.platform == "win32":
-        raise TamisError("tamis serve needs POSIX signals, so on Windows it runs only in WSL or in the Docker image.")
     shared = {"stages": stages, "id": id, "source": source, "point": point, "clusters": clusters}
-    shared |= {"compare": compare, "ignore": ignore}
+    shared |= {"compare": compare, "ignore": ignore, "reference": reference}
     found = _pipeline(config, broker, pipeline, partitions, one_per_source=one_per_source, **shared)
     entries = _run(seed(found, state))
     echo(f"Seeded {found.config.kafka.pipeline} with {entries:,} entries. `tamis serve` publishes them and goes on.")

@@ -1,5 +1,6 @@
 """The one error that users are meant to see."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -18,3 +19,8 @@ def suggestion(wrong: str, valid: Iterable[str]) -> str:
     nearest = get_close_matches(wrong.casefold(), folded, n=1) or get_close_matches(wrong.casefold(), folded, 8, 0)
     *others, last = [f'"{folded[name]}"' for name in nearest] or [""]
     return f"Did you mean {', '.join(others)}{' or ' if others else ''}{last}?" if last else ""
+
+
+def located(error: BaseException) -> str:
+    """An error's traceback and type. Its message is left out, because it may quote a record."""
+    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__

@@ -32,22 +32,43 @@ tests:
           - exp_labels: {severity: critical, stage: dedup, partition: "1"}
             exp_annotations: {summary: "Partition 1 of dedup is still restoring."}
 
-  - name: no commits matter only where input waits
+  - name: no commits matter only where input waits, and one partition that hangs is enough
     interval: 1m
     input_series:
-      - {series: 'tamis_lag_messages{stage="mapper"}', values: 0x30}
-      - {series: 'tamis_commits_total{stage="mapper"}', values: 7x30}
-      - {series: 'tamis_lag_messages{stage="reducer"}', values: 5x30}
-      - {series: 'tamis_commits_total{stage="reducer"}', values: 7x30}
-      - {series: 'tamis_lag_messages{stage="dedup"}', values: 5x30}
-      - {series: 'tamis_commits_total{stage="dedup"}', values: 0+10x10 100x20}
+      - {series: 'tamis_lag_messages{stage="mapper", partition="0"}', values: 0x30}
+      - {series: 'tamis_last_commit_timestamp_seconds{stage="mapper", partition="0"}', values: 7x30}
+      - {series: 'tamis_lag_messages{stage="reducer", partition="0"}', values: 5x30}
+      - {series: 'tamis_last_commit_timestamp_seconds{stage="reducer", partition="0"}', values: 7x30}
+      - {series: 'tamis_lag_messages{stage="dedup", partition="0"}', values: 5x30}
+      - {series: 'tamis_last_commit_timestamp_seconds{stage="dedup", partition="0"}', values: 0+60x30}
+      - {series: 'tamis_lag_messages{stage="dedup", partition="1"}', values: 5x30}
+      - {series: 'tamis_last_commit_timestamp_seconds{stage="dedup", partition="1"}', values: 0+60x10 600x20}
     alert_rule_test:
       - {alertname: TamisStalled, eval_time: 10m, exp_alerts: []}
       - alertname: TamisStalled
         eval_time: 25m
         exp_alerts:
-          - exp_labels: {severity: critical, stage: dedup}
-            exp_annotations: {summary: "The dedup stage has input waiting and commits nothing."}
+          - exp_labels: {severity: critical, stage: dedup, partition: "1"}
+            exp_annotations: {summary: "Partition 1 of dedup has input waiting and commits nothing."}
+
+  - name: a model that cannot be renewed, and values that cannot be filled in, are told of
+    interval: 1m
+    input_series:
+      - {series: 'tamis_upkeep_failing{stage="reducer"}', values: 0x10 1x20}
+      - {series: 'tamis_unfilled_values_total{stage="dedup"}', values: 0x10 2x20}
+    alert_rule_test:
+      - {alertname: TamisUpkeepFailing, eval_time: 10m, exp_alerts: []}
+      - {alertname: TamisUnfilledValues, eval_time: 10m, exp_alerts: []}
+      - alertname: TamisUpkeepFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, stage: reducer}
+            exp_annotations: {summary: "The reducer stage cannot renew its model, and goes by the last good one."}
+      - alertname: TamisUnfilledValues
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Change events left out values that Tamis does not hold."}
 
   - name: one failure is ordinary and a run of them is not
     interval: 1m

@@ -23,11 +23,11 @@ groups:
       - alert: TamisStalled
         # The reducer commits only when an epoch closes; TamisModelStale watches it.
         expr: >-
-          sum by (stage) (tamis_lag_messages{stage!="reducer"}) > 0
-          and sum by (stage) (increase(tamis_commits_total[5m])) == 0
+          max by (stage, topic, partition) (tamis_lag_messages{stage!="reducer"}) > 0
+          and time() - max by (stage, topic, partition) (tamis_last_commit_timestamp_seconds) >= 300
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "The {{ $labels.stage }} stage has input waiting and commits nothing."}
+        annotations: {summary: "Partition {{ $labels.partition }} of {{ $labels.stage }} has input waiting and commits nothing."}
 
       - alert: TamisFailing
         expr: sum by (stage) (increase(tamis_failures_total[15m])) > 3
@@ -60,6 +60,16 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Records have arrived, but no model has been published for an hour."}
+
+      - alert: TamisUpkeepFailing
+        expr: max by (stage) (tamis_upkeep_failing) > 0
+        labels: {severity: warning}
+        annotations: {summary: "The {{ $labels.stage }} stage cannot renew its model, and goes by the last good one."}
+
+      - alert: TamisUnfilledValues
+        expr: sum(increase(tamis_unfilled_values_total[15m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Change events left out values that Tamis does not hold."}
 
       - alert: TamisReviewBacklog
         expr: sum(tamis_open_reviews) > 1000 and sum(increase(tamis_decisions_total[1d])) == 0

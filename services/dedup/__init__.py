@@ -1,5 +1,7 @@
 """The dedup service: stores records, resolves them into entities and answers queries about them."""
 
+from functools import partial
+
 from tamis.stages import Shard
 from tamis.stages.protocol import Topic
 
@@ -10,4 +12,4 @@ from ..runtime.pipeline import Pipeline
 def jobs(pipeline: Pipeline) -> list[Job]:
     if not pipeline.config.runs("dedup"):
         return []
-    return [Job("dedup", Topic.MAPPED, lambda shard: Shard(pipeline.config, shard), stateful=True)]
+    return [Job("dedup", Topic.MAPPED, partial(Shard, pipeline.config), stateful=True)]

@@ -15,9 +15,9 @@ def jobs(pipeline: Pipeline) -> list[Job]:
     config, shards = pipeline.config, pipeline.shards
     return [
         Job("mapper", Topic.RECORDS, partial(_mapper, config, shards), movable=True, follows_models=True),
-        Job("router", Topic.DECISIONS, lambda _: Router(config, shards)),
+        Job("router", Topic.DECISIONS, lambda *_: Router(config, shards)),
     ]
 
 
-def _mapper(config: Config, shards: int, _partition: int) -> Mapper:
-    return Mapper(config, shards, decoder(config.kafka))
+def _mapper(config: Config, shards: int, *_: object) -> Mapper:
+    return Mapper(config, shards, decoder(config))

@@ -18,22 +18,30 @@ from .logical import logical
 
 _CONNECT = "connect"
 """Stands as the logical type of whatever has a `connect.name` and no logical type of Avro's own."""
+_WHOLE = "__whole"
 
 
 def avro_reader(schemas: Sequence[str]) -> Callable[[bytes], bytes]:
     """A reader for the last of the schemas, which may use the names that the others define."""
     named: dict[str, Any] = {}
     try:
-        parsed = [fastavro.parse_schema(_marked(orjson.loads(schema)), named) for schema in schemas]
+        *referred, own = (_marked(orjson.loads(schema)) for schema in schemas)
+        for schema in referred:
+            fastavro.parse_schema(schema, named)
+        # Only a record carries the named types along. Its one field is written just as that would be on its own.
+        parsed = fastavro.parse_schema(
+            {"type": "record", "name": _WHOLE, "fields": [{"name": _WHOLE, "type": own}]}, named
+        )
     except Exception as error:
         raise UnreadableError(f"the registry's schema is not valid Avro ({type(error).__name__})") from None
-    return partial(_read, parsed[-1])
+    return partial(_read, parsed)
 
 
 def _read(schema: Any, data: bytes) -> bytes:
     stream = io.BytesIO(data)
     try:
-        converted = orjson.dumps(fastavro.schemaless_reader(stream, schema), default=_as_json)
+        whole: Any = fastavro.schemaless_reader(stream, schema)
+        converted = orjson.dumps(whole[_WHOLE], default=_as_json)
     except Exception as error:  # Damaged data can raise nearly anything, and the text may quote it.
         raise UnreadableError(f"the data does not fit its Avro schema ({type(error).__name__})") from None
     if stream.tell() < len(data):
@@ -66,4 +74,4 @@ def _read_connect(value: Any, schema: Any, _: object = None) -> Any:
     return logical(schema["connect.name"], value, {})
 
 
-LOGICAL_READERS.update({f"{kind}-{_CONNECT}": _read_connect for kind in ("int", "long", "record")})
+LOGICAL_READERS.update({f"{kind}-{_CONNECT}": _read_connect for kind in ("int", "long", "double", "record")})

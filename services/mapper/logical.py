@@ -4,11 +4,15 @@
 '2000-01-01'
 >>> logical("org.apache.kafka.connect.data.Decimal", "BNI=", {"scale": "2"})
 Number('12.34')
+>>> logical("io.debezium.time.MicroTime", 34_205_250_000, {}), logical("io.debezium.time.MicroDuration", 93_600e6, {})
+('09:30:05.25', 'PT26H0M00S')
 """
 
 import base64
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from tamis.nested import Json, Number
@@ -21,7 +25,18 @@ _TICKS_A_SECOND = {
     "io.debezium.time.MicroTimestamp": 10**6,
     "io.debezium.time.NanoTimestamp": 10**9,
 }
+_TICKS_OF_A_TIME = {
+    "io.debezium.time.Time": 10**3,
+    "org.apache.kafka.connect.data.Time": 10**3,
+    "io.debezium.time.MicroTime": 10**6,
+    "io.debezium.time.NanoTime": 10**9,
+}
+_TICKS_OF_A_DURATION = {"io.debezium.time.MicroDuration": 10**6, "io.debezium.time.NanoDuration": 10**9}
+_INFINITE = {9223372036825200000: "infinity", -9223372036832400000: "-infinity"}
+"""PostgreSQL's driver gives its infinities as these milliseconds. Debezium passes them on, whatever the unit."""
+_INFINITE_DAYS = {-2147472692: "infinity", -2147472691: "-infinity"}
 _MAX_DECIMAL_DIGITS = 1000
+_LONGEST = 2**63
 
 
 def from_connect(value: Any, schema: Any) -> Any:
@@ -41,21 +56,55 @@ def _converted(value: Any, schema: Json) -> Any:
     return logical(schema.get("name"), value, schema.get("parameters", {}))
 
 
+def from_json_schema(value: Any, schema: Json) -> Any:
+    """Apply a JSON Schema that a Connect converter wrote. It has each logical type's name as a title."""
+    try:
+        return _titled(value, schema, schema)
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        raise UnreadableError("the data does not fit its JSON Schema") from None
+
+
+def _titled(value: Any, schema: Any, root: Json) -> Any:
+    if value is None or not isinstance(schema, dict):
+        return value
+    if schema.get("$ref", "").startswith("#/"):
+        return _titled(value, reduce(getitem, schema["$ref"].split("/")[1:], root), root)
+    if len(choices := [one for one in schema.get("oneOf", ()) if one.get("type") != "null"]) == 1:
+        return _titled(value, choices[0], root)
+    if isinstance(value, dict):
+        value = {name: _titled(item, schema.get("properties", {}).get(name), root) for name, item in value.items()}
+    elif isinstance(value, list):
+        value = [_titled(item, schema.get("items"), root) for item in value]
+    return logical(schema.get("title"), value, schema.get("connect.parameters", {}))
+
+
 def logical(name: str | None, value: Any, parameters: Json) -> Any:
     """The value of a named type. Other types, and dates out of the calendar's range, stay as they are."""
     try:
         if name in _DATES and isinstance(value, int):
-            return (date(1970, 1, 1) + timedelta(days=value)).isoformat()
+            return _INFINITE_DAYS.get(value) or (date(1970, 1, 1) + timedelta(days=value)).isoformat()
         if name in _TICKS_A_SECOND and isinstance(value, int | Number):
             microseconds = int(str(value)) * 10**6 // _TICKS_A_SECOND[name]
-            return (datetime(1970, 1, 1) + timedelta(microseconds=microseconds)).isoformat()
+            infinite = _INFINITE.get(int(str(value)))
+            return infinite or (datetime(1970, 1, 1) + timedelta(microseconds=microseconds)).isoformat()
     except OverflowError:
         return value
+    if name in _TICKS_OF_A_TIME and isinstance(value, int | Number):
+        return "{:02}:{:02}:{:0>2}".format(*_clock(value, _TICKS_OF_A_TIME[name]))
+    if name in _TICKS_OF_A_DURATION and isinstance(value, int | float | Number):
+        return "-" * str(value).startswith("-") + "PT{}H{}M{}S".format(*_clock(value, _TICKS_OF_A_DURATION[name]))
     if name == "org.apache.kafka.connect.data.Decimal" and isinstance(value, str):
         return _decimal(value, int(parameters["scale"]))
     if name == "io.debezium.data.VariableScaleDecimal" and isinstance(value, dict):
         return _decimal(value["value"], int(value["scale"]))
     return value
+
+
+def _clock(ticks: float | Number, a_second: int) -> tuple[int, int, str]:
+    """Hours, minutes and seconds. A time may be 24:00:00, and a duration has no days, whose length varies."""
+    seconds, rest = divmod(abs(int(Decimal(str(ticks)[:40]).min(_LONGEST).max(-_LONGEST))), a_second)
+    fraction = f"{rest:0{len(str(a_second)) - 1}}".rstrip("0")
+    return seconds // 3600, seconds // 60 % 60, f"{seconds % 60:02}{'.' * bool(fraction)}{fraction}"
 
 
 def _decimal(encoded: str, scale: int) -> Number:

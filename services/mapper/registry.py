@@ -1,24 +1,35 @@
-"""The Schema Registry's wire format: a zero byte, a schema's id in four bytes, then Avro or JSON."""
+"""The Schema Registry's wire format: a zero byte, a schema's id in four bytes, then Avro or JSON.
+
+The schema may be named in a header instead, in the same way or by a byte 1 and its GUID.
+"""
 
 import base64
+import math
 import ssl
+import time
 import urllib.request
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote
+from uuid import UUID
 
 import orjson
 
+from tamis import nested
 from tamis.config.kafka import RegistrySettings
 from tamis.errors import TamisError
 from tamis.nested import Json
-from tamis.stages.protocol import UnreadableError
+from tamis.stages.protocol import Received, UnreadableError
 
 from .avro import avro_reader
+from .logical import from_json_schema
 
-_HEADER_BYTES = 5
+_KEY_HEADER, VALUE_HEADER = "__key_schema_id", "__value_schema_id"
+_HEADER_BYTES, _GUID_BYTES = 5, 17
+_REFUSAL_SECONDS = 60
+"""For so long, a schema that could not be used is not asked for again."""
 _SECONDS = 10
 _CACHED_SCHEMAS = 1000
 _MAX_REFERENCES = 100
@@ -37,36 +48,52 @@ class Registry:
     def __init__(self, settings: RegistrySettings) -> None:
         self._settings = settings
         self._reader = lru_cache(_CACHED_SCHEMAS)(self._reader_for)
+        self._refused: dict[bytes, tuple[float, str]] = {}
         try:
             self._tls = ssl.create_default_context(cafile=settings.ca.location)
         except OSError as error:
             raise TamisError(f"kafka.registry.ca.location: cannot load it ({error}). Expected PEM.") from error
 
-    def value(self, data: bytes | None) -> bytes | None:
-        """Framed data as JSON. Anything else is left as it is."""
-        if data is None or not is_framed(data):
+    def read(self, message: Received) -> Received:
+        """The message with its key and value as JSON. A key that is only a text loses its quotes."""
+        headers = dict(message.headers)
+        key = self._as_json(message.key, headers.get(_KEY_HEADER))
+        if key is not None and (_KEY_HEADER in headers or is_framed(message.key)) and key.startswith(b'"'):
+            try:
+                key = str(orjson.loads(key)).encode()
+            except orjson.JSONDecodeError:
+                raise UnreadableError("the message key is not valid JSON") from None
+        return message._replace(key=key, value=self._as_json(message.value, headers.get(VALUE_HEADER)))
+
+    def _as_json(self, data: bytes | None, header: bytes | None) -> bytes | None:
+        """Data that names no schema is left as it is."""
+        if data is None or (header is None and not is_framed(data)):
             return data
-        return self._reader(int.from_bytes(data[1:_HEADER_BYTES]))(data[_HEADER_BYTES:])
-
-    def key(self, data: bytes | None) -> bytes | None:
-        """Like `value`, but a key that is only a text loses its quotes."""
-        key = self.value(data)
-        if key is None or key is data or not key.startswith(b'"'):
-            return key
+        name, data = (data[:_HEADER_BYTES], data[_HEADER_BYTES:]) if header is None else (header, data)
+        refused_at, cause = self._refused.get(name, (-math.inf, ""))
+        if time.monotonic() - refused_at < _REFUSAL_SECONDS:
+            raise UnreadableError(cause)
         try:
-            return str(orjson.loads(key)).encode()
-        except orjson.JSONDecodeError:
-            raise UnreadableError("the message key is not valid JSON") from None
+            reader = self._reader(name)
+        except UnreadableError as error:
+            self._refused[name] = time.monotonic(), str(error)
+            if len(self._refused) > _CACHED_SCHEMAS:
+                del self._refused[next(iter(self._refused))]
+            raise
+        return reader(data)
 
-    def _reader_for(self, schema_id: int) -> Callable[[bytes], bytes]:
-        schema = self._get(f"schemas/ids/{schema_id}")
+    def _reader_for(self, name: bytes) -> Callable[[bytes], bytes]:
+        if (len(name), name[:1]) not in ((_HEADER_BYTES, b"\0"), (_GUID_BYTES, b"\1")):
+            raise UnreadableError("the header that names the schema holds neither an id nor a GUID")
+        kind, schema_id = ("guid", UUID(bytes=name[1:])) if name[0] else ("id", int.from_bytes(name[1:]))
+        schema = self._get(f"schemas/{kind}s/{schema_id}")
         if schema is None:
-            raise UnreadableError(f"the registry has no schema with the id {schema_id}")
+            raise UnreadableError(f"the registry has no schema with the {kind} {schema_id}")
         match schema.get("schemaType", "AVRO"):
             case "AVRO":
                 return avro_reader(self._with_references(schema, set()))
             case "JSON":
-                return bytes
+                return partial(_typed, _object(schema["schema"].encode())) if "connect." in schema["schema"] else bytes
             case other:
                 raise UnreadableError(f"schema {schema_id} is {other}, and Tamis reads Avro and JSON")
 
@@ -105,6 +132,15 @@ class Registry:
         if "schema" not in answer:
             raise TamisError(f"{settings.url} does not answer as a Schema Registry does. Check kafka.registry.url.")
         return answer
+
+
+def _typed(schema: Json, data: bytes) -> bytes:
+    """Data that is no object is passed on, for the reader of records to accept or refuse."""
+    try:
+        record = nested.loads(data)
+    except TamisError:
+        return data
+    return nested.dumps(from_json_schema(record, schema))
 
 
 def _object(body: bytes) -> dict[str, Any]:

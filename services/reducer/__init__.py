@@ -15,5 +15,5 @@ def jobs(pipeline: Pipeline) -> list[Job]:
     return [Job("reducer", Topic.SUMMARIES, stage, stateful=True, movable=True)]
 
 
-def _reducer(config: Config, shards: int, _partition: int) -> Reducer:
+def _reducer(config: Config, shards: int, *_: object) -> Reducer:
     return Reducer(config, shards)

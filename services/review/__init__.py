@@ -9,12 +9,13 @@ from aiohttp import web
 from tamis.web.app import add_routes
 
 from ..runtime.http.shards import Shards
+from ..runtime.kafka.pulse import Pulse
 from ..runtime.pipeline import Pipeline
 from .backend import StreamBackend
 from .following import Follower
 
 
-def attach(app: web.Application, pipeline: Pipeline, shards: Shards) -> Callable[[], bool]:
+def attach(app: web.Application, pipeline: Pipeline, shards: Shards, pulse: Pulse) -> Callable[[], bool]:
     """Serve the page from this application. What is returned tells whether the open reviews have all been read."""
     follower = Follower(pipeline)
     add_routes(app, StreamBackend(pipeline, shards, follower))

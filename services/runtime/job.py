@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tamis.stages.protocol import Stage, Topic
+from tamis.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -12,8 +13,8 @@ class Job:
 
     name: str
     reads: Topic
-    stage: Callable[[int], Stage]
-    """Makes an empty stage for a partition."""
+    stage: Callable[[int, Storage], Stage]
+    """Makes a stage for a partition, with the storage that it left at its last snapshot, or an empty one."""
     stateful: bool = False
     movable: bool = False
     """`stage` pickles, and nothing else asks the stages anything, so they can run in another process."""

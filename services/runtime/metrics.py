@@ -1,5 +1,6 @@
 """Every metric, updated once a batch. No label holds anything that came from a record."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
@@ -59,6 +60,7 @@ _COUNTERS = {
     "rescans": _counter("rescans", "Rescans of the stored records."),
     "groups_cut_short": _counter("groups_cut_short", "Groups of candidates that a cap cut short."),
     "dead_letters": _counter("dead_letters", "Messages sent to the dead-letter topic."),
+    "unfilled_values": _counter("unfilled_values", "Values that a change event left out and no stored record had."),
     "commits": _counter("commits", "Transactions committed."),
     "failures": _counter("failures", "Times that a stage dropped its state after an error."),
 }
@@ -76,6 +78,8 @@ _GAUGES = {
     "ready": _gauge("ready", "1 once the partition's state is restored."),
     "restore_seconds": _gauge("restore_seconds", "How long the last restore took."),
     "lag": _gauge("lag_messages", "Input messages not yet handled."),
+    "committed_at": _gauge("last_commit_timestamp_seconds", "When the partition last committed, or was taken over."),
+    "upkeep_failing": _gauge("upkeep_failing", "1 while epochs or rescans fail, and an older model is at work."),
     "stored_records": _gauge("stored_records", "Live records."),
     "entities": _gauge("entities", "Live entities."),
     "largest_entity": _gauge("largest_entity_records", "Members of the largest entity."),
@@ -98,6 +102,7 @@ class Meter:
                 self.count(name, 0, label)
         for histogram in _HISTOGRAMS.values():
             histogram.observe(stage, [])
+        self.show({"committed_at": time.time()})
 
     def count(self, name: str, amount: int = 1, label: str = "") -> None:
         labels = (self._stage, label) if name in _LABELS else (self._stage,)
@@ -106,6 +111,7 @@ class Meter:
     def committed(self, effects: Effects, seconds: float) -> None:
         """Only what is committed is counted."""
         self.count("commits")
+        self.show({"committed_at": time.time()})
         self.count("dead_letters", len(effects.dead))
         for (name, label), amount in effects.counts.items():
             self.count(name, amount, label)

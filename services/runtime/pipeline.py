@@ -43,11 +43,24 @@ class Pipeline:
         return getattr(self.config.kafka.topics, role.name.lower(), None) or self.named(role)
 
     def resolve(self, role_or_name: str) -> str:
+        if role_or_name == "reference":
+            return self.config.reference or role_or_name
         return self.topic(Topic(role_or_name)) if role_or_name in list(Topic) else role_or_name
 
     @property
     def inputs(self) -> tuple[str, ...]:
         return self.config.kafka.topics.records or (self.named(Topic.RECORDS),)
+
+    @property
+    def record_topics(self) -> tuple[str, ...]:
+        """The inputs, and the reference if there is one."""
+        return (*self.inputs, *filter(None, [self.config.reference]))
+
+    @property
+    def outputs(self) -> tuple[Topic, ...]:
+        """The public topics that say what the state holds."""
+        tables = (Topic.GOLDEN, Topic.MEMBERS) if self.config.kafka.tables else ()
+        return Topic.CLEAN, Topic.ENTITIES, Topic.DUPLICATES, Topic.REVIEW, Topic.MODELS, *tables
 
     def changelog(self, stage: str) -> str:
         """Where a stage that has state keeps it, with its position."""

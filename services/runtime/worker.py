@@ -20,6 +20,7 @@ from .http.server import add_probes, add_queries, bind
 from .http.shards import Shards
 from .job import Job
 from .kafka.layout import check_layout
+from .kafka.pulse import Pulse
 from .kafka.topics import prepare
 from .loop.sidecar import Sidecar
 from .pipeline import Pipeline
@@ -27,7 +28,7 @@ from .pipeline import Pipeline
 log = logging.getLogger(__name__)
 
 Jobs = Callable[[Pipeline], Sequence[Job]]
-Page = Callable[[web.Application, Pipeline, Shards], Callable[[], bool]]
+Page = Callable[[web.Application, Pipeline, Shards, Pulse], Callable[[], bool]]
 """Adds routes to the port, and returns a test of whether they are ready."""
 
 _BROKER_SECONDS = 60
@@ -66,17 +67,20 @@ def run_worker(pipeline: Pipeline, place: Place, jobs: Sequence[Jobs], page: Pag
         for job in chain.from_iterable(services):
             host.add(replace(job, stage=Sidecar(job.stage)) if job.movable and len(services) > 1 else job)
         shards = Shards(pipeline, host.members.get("dedup"), token)
-        add_probes(app, list(host.members.values()), [page(app, pipeline, shards)] if page else [])
+        pulse = Pulse(pipeline)
+        add_probes(app, list(host.members.values()), pulse, [page(app, pipeline, shards, pulse)] if page else [])
         if shows_records:
             add_queries(app, shards)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()
+        listening = asyncio.create_task(pulse.run())
         try:
             await web.SockSite(runner, port.socket).start()
             async with host:
                 log.info("Serving the pipeline %s at %s", pipeline.config.kafka.pipeline, port.url)
                 await stopping.wait()
         finally:
+            listening.cancel()
             await runner.cleanup()
         if host.failure:
             raise host.failure

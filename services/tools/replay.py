@@ -28,7 +28,7 @@ async def replay(pipeline: Pipeline) -> Counter[str]:
     counts: Counter[str] = Counter()
     topic = pipeline.topic(Topic.DEAD_LETTER)
     with administering(pipeline.connection) as admin:
-        needed = [topic, pipeline.positions, pipeline.topic(Topic.DECISIONS), *pipeline.inputs]
+        needed = [topic, pipeline.positions, pipeline.topic(Topic.DECISIONS), *pipeline.record_topics]
         pipeline = Pipeline(pipeline.config, existing(admin, needed))
     async with (
         BatchProducer(pipeline.connection, pipeline.named("replay")) as writer,
@@ -36,7 +36,10 @@ async def replay(pipeline: Pipeline) -> Counter[str]:
     ):
         for partition in (TopicPartition(topic, number) for number in range(pipeline.partitions(topic))):
             positions = Changelog(pipeline, partition)
-            start = await positions.read(reader, None, await positions.claim(writer))
+            await positions.claim(writer)
+            async for _ in positions.read(reader):
+                pass
+            start = positions.position
             reader.assign({partition: None})
             span = max(start or 0, (await reader.starts())[partition]), (await reader.ends())[partition]
             latest = await _latest_offsets(pipeline, reader, partition, span)
@@ -72,7 +75,7 @@ async def _latest_offsets(
     reader.assign({dead: span[0]})
     async for records in reader.until({dead: span[1]}):
         for message, offset in filter(None, (_opened(pipeline, record) for record in records)):
-            if message.key and message.topic in pipeline.inputs:
+            if message.key and message.topic in pipeline.record_topics:
                 latest[message.topic, message.key] = offset
                 firsts.setdefault(TopicPartition(message.topic, message.partition), offset)
     for partition, first in firsts.items():
@@ -91,7 +94,7 @@ def _opened(pipeline: Pipeline, record: ConsumerRecord) -> Letter | None:
         partition, offset = int(headers[f"{PREFIX}partition"]), int(headers[f"{PREFIX}offset"])
     except (KeyError, ValueError, TypeError, AttributeError):
         return None
-    if OMITTED in headers or topic not in (*pipeline.inputs, pipeline.topic(Topic.DECISIONS)):
+    if OMITTED in headers or topic not in (*pipeline.record_topics, pipeline.topic(Topic.DECISIONS)):
         return None
     if not 0 <= partition < pipeline.partitions(topic):
         return None

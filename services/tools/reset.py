@@ -11,7 +11,6 @@ from tamis.stages.protocol import Topic
 
 from ..runtime.kafka.connection import administering
 from ..runtime.kafka.consuming import PartitionReader
-from ..runtime.kafka.layout import OUTPUTS
 from ..runtime.kafka.producing import BatchProducer, Outgoing
 from ..runtime.kafka.topics import describe
 from ..runtime.pipeline import Pipeline
@@ -30,7 +29,7 @@ async def reset(pipeline: Pipeline) -> int:
         refuse_if_running(admin, pipeline, "tamis reset")
         _delete(admin, [*state, pipeline.topic(Topic.MAPPED), pipeline.topic(Topic.SUMMARIES)])
         withdrawn = 0
-        for name, facts in describe(admin, [pipeline.topic(role) for role in OUTPUTS]).items():
+        for name, facts in describe(admin, [pipeline.topic(role) for role in pipeline.outputs]).items():
             for number in range(facts.partitions):
                 withdrawn += await _withdraw(pipeline, TopicPartition(name, number))
         _delete(admin, [pipeline.named(Topic.DEAD_LETTER)])  # One that has another name may be shared.

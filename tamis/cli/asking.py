@@ -28,6 +28,7 @@ def profile(
     clusters: options.Clusters = None,
     compare: options.Compare = None,
     ignore: options.Ignore = None,
+    reference: options.Reference = None,
     input_format: options.InputFormat = None,
     encoding: options.Encoding = None,
     delimiter: options.Delimiter = None,
@@ -50,6 +51,7 @@ def profile(
         clusters=clusters,
         compare=compare,
         ignore=ignore,
+        reference=reference,
         input={"format": input_format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet},
     )
     with progress() as tell:

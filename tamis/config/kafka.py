@@ -8,6 +8,10 @@ from pydantic import Field, SecretStr
 from tamis.settings import Section
 
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=200)]
+TopicRole = Literal[
+    "all", "records", "decisions", "clean", "entities", "duplicates", "review", "models", "dead-letter", "golden",
+    "members", "mapped", "summaries", "changelog", "layout",
+]  # fmt: skip
 
 
 class SecuritySettings(Section):
@@ -85,6 +89,10 @@ class TopicSettings(Section):
     """What was learned."""
     dead_letter: TopicName | None = None
     """Unreadable input."""
+    golden: TopicName | None = None
+    """The table of golden records."""
+    members: TopicName | None = None
+    """The table of each record's entity."""
 
 
 class KafkaSettings(Section):
@@ -100,6 +108,10 @@ class KafkaSettings(Section):
     """Replicas of the topics that Tamis creates. The broker's default if unset."""
     topics: TopicSettings = Field(default_factory=TopicSettings)
     """Names of the public topics."""
+    topic_settings: dict[TopicRole, dict[str, str | int | float]] = Field(default_factory=dict)
+    """Settings for the topics that Tamis creates, by role or for `all`. An empty one leaves the broker's default."""
+    tables: bool = False
+    """Also write `golden` and `members`, which a stock JDBC sink loads."""
     debezium: bool = False
     """Read Debezium's change events as creates, updates and deletes. Other objects stay plain records."""
     registry: RegistrySettings = Field(default_factory=RegistrySettings)

@@ -48,6 +48,12 @@ class Models:
             clusters = self.points.apply(coordinates(fields, self.config.points.fields))
         return Applied(changes, clusters)
 
+    def try_out(self) -> None:
+        """Read the parts back and apply them to a made-up record, so that a model that would raise does it here."""
+        names = [*(self.values.fields if self.values else ()), *self.config.points.fields]
+        if models := from_parts(self.parts, self.config):
+            models.apply(pl.DataFrame(dict.fromkeys(names, ("1", "Abc")), dict.fromkeys(names, pl.String)))
+
     @cached_property
     def parts(self) -> dict[str, bytes]:
         """The messages of the models topic by key, with the manifest last."""

@@ -12,7 +12,7 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 
 import orjson
 
@@ -21,6 +21,7 @@ from tamis.config import Config
 from tamis.ledger.queries import route
 from tamis.nested import Json
 from tamis.stages.arrivals import decode_json
+from tamis.stages.guard import Guard
 from tamis.stages.mapper import Mapper
 from tamis.stages.protocol import Decoder, Effects, Received, Sent, Stage, Topic, UnreadableError
 from tamis.stages.reducer import Reducer
@@ -36,6 +37,7 @@ class HostedStage:
         self._make = make
         self.inbox: deque[Received] = deque()
         self.journal = dict(journal or {})
+        self.guard = Guard()
         self.restart()
 
     def restart(self) -> None:
@@ -49,7 +51,7 @@ class HostedStage:
     def step(self, now: float, limit: int) -> Effects:
         messages = list(islice(self.inbox, self.held, self.held + limit))
         side_input, self.side_input = self.side_input, []
-        effects = self.stage.step(side_input + messages, now)
+        effects = self.guard.step(self.stage, side_input + messages, now)
         self.held += len(messages)
         self.busy = effects.busy
         if not effects.hold:
@@ -89,8 +91,9 @@ class Driver:
         self.topics: dict[Topic, list[Sent]] = {topic: [] for topic in Topic}
         """Everything that was written to each public topic."""
         self.dead: list[tuple[Received, UnreadableError]] = []
+        self.warnings: list[str] = []
         self.counts: Counter[tuple[str, str]] = Counter()
-        self._offset = 0
+        self._offset, self._internal = 0, count()
 
     def publish(self, record: Json | bytes | None, key: str | None = None) -> None:
         """Write to the records topic. None is a tombstone."""
@@ -104,17 +107,18 @@ class Driver:
     def decide(self, decision: Json | bytes) -> None:
         """Write to the decisions topic."""
         value = orjson.dumps(decision) if isinstance(decision, dict) else decision
-        self.router.inbox.append(Received(Topic.DECISIONS, None, value))
+        self.router.inbox.append(Received(Topic.DECISIONS, None, value, offset=next(self._internal)))
 
     def step(self, task: HostedStage, limit: int = 2_000) -> Effects:
         """Give one stage its next messages, up to a limit, and deliver what it commits."""
         effects = task.step(self.now, limit)
         self.dead += effects.dead
+        self.warnings += effects.warnings
         self.counts.update(effects.counts)
         for message in effects.messages:
             if message.topic in (Topic.MAPPED, Topic.SUMMARIES):
                 owner = self.shards[message.partition or 0] if message.topic is Topic.MAPPED else self.reducer
-                owner.inbox.append(Received(message.topic, message.key, message.value))
+                owner.inbox.append(Received(message.topic, message.key, message.value, offset=next(self._internal)))
                 continue
             self.topics[message.topic].append(message)
             for mapper in self.mappers if message.topic is Topic.MODELS else ():

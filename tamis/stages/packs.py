@@ -16,12 +16,15 @@ from tamis.ledger.corrections import Change
 from tamis.nested import Json
 from tamis.points import UNPLACED
 from tamis.records.decisions import Decision
-from tamis.stages.arrivals import Arrival, Tombstone
+from tamis.stages.arrivals import Arrival, Deletion, Succession, Tombstone
 from tamis.stages.protocol import Received, Sent, Topic, UnreadableError
-from tamis.wire import FORMAT, MAX_MESSAGE, check_format
+from tamis.store.batch import REFERENCE, key_of
+from tamis.wire import MAX_MESSAGE, check_format
 
 _MAX_ITEMS = 500
-_HEAD = orjson.dumps({"format": FORMAT})
+_FORMAT = 2
+"""In format 1 a record had no `formerly` and no `place`, and there were no deletions or successions."""
+_HEAD = orjson.dumps({"format": _FORMAT})
 _ROOM = MAX_MESSAGE - len(_HEAD) - 1
 NO_EPOCH = -1
 
@@ -50,7 +53,7 @@ class Delta(NamedTuple):
     summaries: Json
 
 
-Item = Mapped | Tombstone | Decision | ModelPart | Delta
+Item = Mapped | Tombstone | Deletion | Succession | Decision | ModelPart | Delta
 
 
 def _line(item: Item) -> bytes:
@@ -59,8 +62,8 @@ def _line(item: Item) -> bytes:
         line = b"%b\t%b" % (head, item.record.document.encode())
         # The shard can correct a record itself, if its changes do not fit beside it.
         return line if len(line) <= _ROOM or not item.changes else _line(Mapped(item.record, item.counted))
-    if isinstance(item, Tombstone):
-        return orjson.dumps(("tombstone", item.origin))
+    if isinstance(item, Tombstone | Deletion | Succession):
+        return orjson.dumps((type(item).__name__.lower(), *item))
     if isinstance(item, ModelPart):
         return b"%b\t%b" % (orjson.dumps(("model", item.epoch, item.key)), item.content)
     if isinstance(item, Delta):
@@ -84,9 +87,14 @@ def _item(line: str) -> Item:
     head, _, body = line.partition("\t")
     match orjson.loads(head):
         case ["record", record, counted, epoch, changes, cluster]:
-            return Mapped(Arrival._make((*record, body)), counted, epoch, changes, cluster)
-        case ["tombstone", origin]:
-            return Tombstone(origin)
+            facts = (*record, None, ("", 0, 0))[: len(Arrival._fields) - 1]
+            return Mapped(Arrival._make((*facts, body)), counted, epoch, changes, cluster)
+        case ["tombstone", *origins]:
+            return Tombstone(*origins)
+        case ["deletion", key]:
+            return Deletion(key)
+        case ["succession", origin, key]:
+            return Succession(origin, key)
         case ["model", epoch, key]:
             return ModelPart(epoch, key, body.encode())
         case ["delta", summaries]:
@@ -102,11 +110,28 @@ def unpacked(messages: Sequence[Received], dead: list[tuple[Received, Unreadable
     for message in messages:
         try:
             head, *lines = (message.value or b"").decode().split("\n")
-            check_format(orjson.loads(head)["format"], f"A message on the {message.topic} topic")
+            check_format(orjson.loads(head)["format"], f"A message on the {message.topic} topic", _FORMAT)
             items += list(map(_item, lines))
         except (ValueError, KeyError, TypeError):
             dead.append((message, UnreadableError(f"only Tamis may write to the {message.topic} topic")))
     return items
+
+
+def one_by_one(message: Received) -> list[Received]:
+    """A pack as packs of one item each. Any other message stays whole."""
+    head, *lines = (message.value or b"").split(b"\n")
+    if message.topic not in (Topic.MAPPED, Topic.SUMMARIES) or not lines:
+        return [message]
+    return [message._replace(value=b"%b\n%b" % (head, line)) for line in lines]
+
+
+def as_published(message: Received) -> Received:
+    """A pack of one record as a message on its input topic, from where `tamis replay` can send it again."""
+    match unpacked([message], []) if message.topic is Topic.MAPPED else []:
+        case [Mapped(record=Arrival(place=(name, partition, offset)) as record)] if name:
+            key = record.origin.removeprefix(key_of("", name)).removeprefix(key_of("", REFERENCE))
+            return Received(Topic.RECORDS, key.encode(), record.document.encode(), name, partition, offset)
+    return message
 
 
 def summarised(fields: pl.DataFrame, config: Config, retract: bool = False) -> Iterator[Sent]:

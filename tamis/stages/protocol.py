@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
+from tamis.journal import Entry
 from tamis.nested import Json
 
 Headers = Sequence[tuple[str, bytes]]
@@ -23,6 +24,8 @@ class Topic(StrEnum):
     DUPLICATES = "duplicates"
     REVIEW = "review"
     DEAD_LETTER = "dead-letter"
+    GOLDEN = "golden"
+    MEMBERS = "members"
 
 
 class Received(NamedTuple):
@@ -58,6 +61,10 @@ class Decoded(NamedTuple):
     source: str | None = None
     unchanged: Sequence[str] = ()
     """Fields that keep their stored value."""
+    is_row: bool = False
+    """It may update a table's row, so any other record that came under its key is an earlier state of that row."""
+    other_key: str | None = None
+    """Where a row's key has changed: of a deletion the new key, and of a record the old one."""
 
 
 class UnreadableError(Exception):
@@ -84,16 +91,39 @@ class Effects:
     """Increments for counters, by name and label."""
     samples: dict[str, Sequence[float]] = field(default_factory=dict)
     """Observations for histograms, by name."""
+    warnings: list[str] = field(default_factory=list)
+    """For the log. They locate records, and never quote them."""
+
+    def then(self, later: "Effects") -> "Effects":
+        """Take in the effects of a later step, to be committed as one."""
+        self.messages += later.messages
+        self.journal |= later.journal
+        self.dead += later.dead
+        self.warnings += later.warnings
+        for name, amount in later.counts.items():
+            self.counts[name] = self.counts.get(name, 0) + amount
+        for histogram, values in later.samples.items():
+            self.samples[histogram] = [*self.samples.get(histogram, ()), *values]
+        self.hold, self.busy = later.hold, later.busy
+        return self
 
 
 class Stage(Protocol):
     """The owner of one input partition and of the state that follows from it."""
 
-    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
-        """Load the latest value of every journal key, in any order. Called once, before the first step."""
+    def restore(self, journal: Iterable[Entry]) -> None:
+        """Replay the journal, in which the last entry under a key counts. Called once, before the first step."""
 
-    def step(self, messages: Sequence[Received], now: float) -> Effects:
-        """Handle a batch. It is empty when time has passed with no input."""
+    def step(self, messages: Sequence[Received], now: float, upkeep: bool = True) -> Effects:
+        """Handle a batch. It is empty when time has passed with no input. Without `upkeep`, no rescan goes on."""
 
     def gauges(self) -> dict[str, float]:
         """Present levels, by name."""
+
+
+@runtime_checkable
+class Stored(Protocol):
+    """A stage that keeps its state in a `Storage`, of which a snapshot spares it most of a restore."""
+
+    def pack_up(self) -> None:
+        """Make the storage hold all that has been committed, and nothing that has been deleted."""

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from tamis.config import Config
 from tamis.epochs.learner import Learner, Summaries
-from tamis.epochs.models import value_reviews
-from tamis.journal import Parted
+from tamis.epochs.models import Models, value_reviews
+from tamis.errors import located
+from tamis.journal import Entry, Parted, standing
 from tamis.records.decisions import Decision
 from tamis.stages.packs import Delta, ModelPart, packed, unpacked
 from tamis.stages.protocol import Effects, Received, Sent, Topic, UnreadableError
@@ -34,9 +35,11 @@ class Reducer:
         self._last_input = 0.0
         self._closed: float | None = None
         self._now = 0.0
+        self._failed_at: int | None = None
+        """How many records had been counted at the last epoch, if that gave no model."""
 
-    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
-        entries = dict(journal)
+    def restore(self, journal: Iterable[Entry]) -> None:
+        entries = standing(journal)
         self._learner.restore(entries.items())
         published = self._journalled.restore(entries) or {}
         self._reviews, self._closed = published.get("reviews", {}), published.get("closed")
@@ -49,13 +52,14 @@ class Reducer:
             "model_age_seconds": 0.0 if self._closed is None else max(0.0, self._now - self._closed),
             "unmodelled_records": self._unmodelled,
             "open_reviews": len(self._reviews),
+            "upkeep_failing": self._failed_at is not None,
         }
 
     @property
     def _unmodelled(self) -> int:
-        return self._learner.summaries.records - self._learner.models.records
+        return self._learner.summaries.records - (self._failed_at or self._learner.models.records)
 
-    def step(self, messages: Sequence[Received], now: float) -> Effects:
+    def step(self, messages: Sequence[Received], now: float, upkeep: bool = True) -> Effects:
         self._now = now
         for item in unpacked(messages, self._dead):
             if isinstance(item, Delta):
@@ -83,21 +87,32 @@ class Reducer:
 
     def _close(self, now: float) -> Effects:
         effects = Effects(dead=self._dead, counts={("epochs", ""): 1, ("records", "summarised"): self._unmodelled})
-        earlier = list(self._learner.models.parts)
-        models = self._learner.reduce()
-        effects.messages += [Sent(Topic.MODELS, key.encode(), part) for key, part in models.parts.items()]
-        effects.messages += [Sent(Topic.MODELS, key.encode(), None) for key in earlier if key not in models.parts]
-        if self._config.runs("dedup"):
-            parts = [ModelPart(models.epoch, key, part) for key, part in models.parts.items()]
-            for shard in range(self._shards):
-                effects.messages += packed(Topic.MAPPED, shard, parts)
-        effects.messages += self._ask()
+        earlier = self._learner.models
+        try:
+            self._learner.reduce().try_out()
+            self._failed_at = None
+        except MemoryError:
+            raise
+        except Exception as error:  # Reducing changes no summary, so the state is still good.
+            self._learner.models, self._failed_at = earlier, self._learner.summaries.records
+            effects.warnings.append(f"An epoch failed, and the last good model stays at work.\n{located(error)}")
+        else:
+            effects.messages += [*self._published(earlier), *self._ask()]
 
         self._dead, self._is_outdated, self._opened, self._closed = [], False, None, now
         effects.journal.update(self._learner.journal())
         published = {"settings": self._settings, "closed": now, "reviews": self._reviews}
         effects.journal.update(self._journalled.entries(published))
         return effects
+
+    def _published(self, earlier: Models) -> list[Sent]:
+        models = self._learner.models
+        messages = [Sent(Topic.MODELS, key.encode(), part) for key, part in models.parts.items()]
+        messages += [Sent(Topic.MODELS, key.encode(), None) for key in earlier.parts if key not in models.parts]
+        parts = [ModelPart(models.epoch, key, part) for key, part in models.parts.items()]
+        for shard in range(self._shards if self._config.runs("dedup") else 0):
+            messages += packed(Topic.MAPPED, shard, parts)
+        return messages
 
     def _ask(self) -> list[Sent]:
         """Publish the reviews that are new or have changed, and withdraw those that no longer stand."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tamis.config import Config
 from tamis.errors import TamisError
+from tamis.journal import Entry
 from tamis.records.decisions import Decision
 from tamis.records.identity import shard_of
 from tamis.stages.arrivals import decode_json
@@ -16,13 +17,13 @@ class Router:
         self._config = config
         self._shards = shards
 
-    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
+    def restore(self, journal: Iterable[Entry]) -> None:
         """There is nothing to restore."""
 
     def gauges(self) -> dict[str, float]:
         return {}
 
-    def step(self, messages: Sequence[Received], now: float) -> Effects:
+    def step(self, messages: Sequence[Received], now: float, upkeep: bool = True) -> Effects:
         effects = Effects()
         inboxes: dict[tuple[Topic, int], list[Decision]] = {}
         for message in messages:

@@ -12,10 +12,13 @@ from tamis.nested import Json
 from tamis.web.exchange import answering, read_object
 from tamis.web.listening import listen, url_of
 
+from ..kafka.pulse import Pulse
 from ..loop.member import Member
 from .shards import Shards
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
+_SILENT_SECONDS = 15
+"""Longer than a cluster takes to replace a leader."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ def bind(host: str, port: int, advertise: str | None) -> Port:
     return Port(bound, (advertise or url_of(name, bound)).rstrip("/"))
 
 
-def add_probes(app: web.Application, members: Sequence[Member], conditions: Sequence[Callable[[], bool]]) -> None:
+def add_probes(
+    app: web.Application, members: Sequence[Member], pulse: Pulse, conditions: Sequence[Callable[[], bool]]
+) -> None:
     """`conditions` are what else must hold for the worker to be ready."""
 
     async def live(_: web.Request) -> web.Response:
@@ -41,6 +46,8 @@ def add_probes(app: web.Application, members: Sequence[Member], conditions: Sequ
         return web.Response(text=f"stuck: {'; '.join(stuck)}\n", status=503) if stuck else web.Response(text="live\n")
 
     async def ready(_: web.Request) -> web.Response:
+        if pulse.silence > _SILENT_SECONDS:
+            return web.Response(text="Kafka does not answer\n", status=503)
         if all(member.ready for member in members) and all(holds() for holds in conditions):
             return web.Response(text="ready\n")
         return web.Response(text="joining or restoring\n", status=503)

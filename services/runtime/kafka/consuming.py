@@ -1,6 +1,6 @@
 """Reading committed messages from chosen partitions, outside any consumer group."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any, Self
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -81,9 +81,9 @@ class PartitionReader:
     async def starts(self) -> Offsets:
         return dict(await self._consumer.beginning_offsets(list(self._consumer.assignment())))
 
-    async def ends(self) -> Offsets:
-        """Where the assigned partitions end now. What follows an open transaction does not count yet."""
-        return dict(await self._consumer.end_offsets(list(self._consumer.assignment())))
+    async def ends(self, partitions: Sequence[TopicPartition] = ()) -> Offsets:
+        """Where these partitions, or the assigned ones, end now. What follows an open transaction does not count."""
+        return dict(await self._consumer.end_offsets(list(partitions or self._consumer.assignment())))
 
     async def _find_starts(self) -> None:
         if self._from_start:

@@ -19,7 +19,6 @@ from .producing import BatchProducer, Outgoing
 
 FORMAT = 1
 _RESET = "process the input again after `tamis reset`"
-OUTPUTS = (Topic.CLEAN, Topic.ENTITIES, Topic.DUPLICATES, Topic.REVIEW, Topic.MODELS)
 
 
 async def check_layout(pipeline: Pipeline) -> None:
@@ -56,10 +55,11 @@ def _facts(pipeline: Pipeline) -> dict[str, object]:
         "setting id": config.id,
         "setting source": config.source,
         "setting partition_by": config.partition_by,
+        "setting reference": config.reference,
         "setting stages.dedup": config.runs("dedup"),
         "setting kafka.topics.records": "several topics" if len(pipeline.inputs) > 1 else pipeline.inputs[0],
     }
-    facts |= {f"setting kafka.topics.{role}": pipeline.topic(role) for role in OUTPUTS}
+    facts |= {f"setting kafka.topics.{role}": pipeline.topic(role) for role in pipeline.outputs}
     for name, topic in pipeline.found.items():
         if name != pipeline.topic(Topic.DEAD_LETTER):
             facts |= {f"id {name}": topic.id, f"partitions {name}": topic.partitions}

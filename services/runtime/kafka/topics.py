@@ -1,13 +1,15 @@
 """The topics that a pipeline needs: making those that are missing and checking those that are there."""
 
 import logging
+import re
 import time
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from kafka import errors
 from kafka.admin import ConfigResource, ConfigResourceType, KafkaAdminClient
 
+from tamis.config.kafka import TopicRole
 from tamis.errors import TamisError
 from tamis.nested import Json
 from tamis.stages.protocol import Topic
@@ -30,11 +32,17 @@ _CHANGELOG = _REREAD | {"compression.type": "lz4"}
 # A packed message cannot be deleted record by record, so it must expire.
 _PACKED = {"cleanup.policy": "delete", "retention.ms": 3 * _DAY, "segment.ms": _DAY // 4, "compression.type": "lz4"}
 _DEAD = {"cleanup.policy": "delete", "retention.ms": 14 * _DAY, "segment.ms": _DAY, "max.message.bytes": 8 << 20}
+_LOST = {
+    "decisions": "`tamis reset` would then lose people's answers",
+    "layout": "a change of settings or partitions would then go unnoticed",
+}
+_OVERRIDE = "If the cluster restricts a setting, override it under [kafka.topic_settings]."
 
 
 class Wanted(NamedTuple):
     """A topic as Tamis would make it."""
 
+    role: TopicRole
     partitions: int
     settings: Mapping[str, object]
     exact: bool = False
@@ -55,7 +63,7 @@ def prepare(pipeline: Pipeline, patience: float = 0) -> Pipeline:
 
 def create_input(admin: KafkaAdminClient, pipeline: Pipeline, name: str) -> TopicFacts:
     """Describe a topic to publish to. One of the pipeline's own is made if no worker has made it yet."""
-    if name in (*pipeline.inputs, pipeline.topic(Topic.DECISIONS)):
+    if name in (*pipeline.record_topics, pipeline.topic(Topic.DECISIONS)):
         _create(admin, pipeline, {name: _wanted(pipeline, shards=1)[name]})
     return existing(admin, [name])[name]
 
@@ -78,21 +86,26 @@ def _shards(pipeline: Pipeline, admin: KafkaAdminClient) -> int:
 
 def _wanted(pipeline: Pipeline, shards: int) -> dict[str, Wanted]:
     partitions = pipeline.config.kafka.partitions or 1
+    reference = pipeline.config.reference
+    if reference is not None and not (pipeline.config.runs("dedup") and re.fullmatch(r"[\w.-]+", reference, re.ASCII)):
+        raise TamisError(
+            "On a stream, --reference names a topic and needs the dedup stage. Fill it with `tamis publish`."
+        )
+    keyed = [role for role in pipeline.outputs if role not in (Topic.REVIEW, Topic.MODELS)]
     topics = [
-        *((name, Wanted(partitions, {})) for name in pipeline.inputs),
-        (pipeline.topic(Topic.DECISIONS), Wanted(1, _KEPT)),
-        (pipeline.topic(Topic.CLEAN), Wanted(partitions, _COMPACTED)),
-        (pipeline.topic(Topic.ENTITIES), Wanted(partitions, _COMPACTED)),
-        (pipeline.topic(Topic.DUPLICATES), Wanted(partitions, _COMPACTED)),
-        (pipeline.topic(Topic.REVIEW), Wanted(1, _REREAD)),
-        (pipeline.topic(Topic.MODELS), Wanted(1, _REREAD, exact=True)),
-        (pipeline.topic(Topic.DEAD_LETTER), Wanted(1, _DEAD)),
-        (pipeline.topic(Topic.MAPPED), Wanted(shards, _PACKED, exact=True)),
-        (pipeline.topic(Topic.SUMMARIES), Wanted(1, _PACKED, exact=True)),
-        (pipeline.changelog("dedup"), Wanted(shards, _CHANGELOG, exact=True)),
-        (pipeline.changelog("reducer"), Wanted(1, _CHANGELOG, exact=True)),
-        (pipeline.positions, Wanted(1, _CHANGELOG, exact=True)),
-        (pipeline.layout, Wanted(1, _KEPT, exact=True)),
+        *((name, Wanted("records", partitions, {})) for name in pipeline.inputs),
+        *([] if reference is None else [(reference, Wanted("records", 1, _COMPACTED))]),
+        (pipeline.topic(Topic.DECISIONS), Wanted("decisions", 1, _KEPT)),
+        *((pipeline.topic(role), Wanted(cast(TopicRole, role), partitions, _COMPACTED)) for role in keyed),
+        (pipeline.topic(Topic.REVIEW), Wanted("review", 1, _REREAD)),
+        (pipeline.topic(Topic.MODELS), Wanted("models", 1, _REREAD, exact=True)),
+        (pipeline.topic(Topic.DEAD_LETTER), Wanted("dead-letter", 1, _DEAD)),
+        (pipeline.topic(Topic.MAPPED), Wanted("mapped", shards, _PACKED, exact=True)),
+        (pipeline.topic(Topic.SUMMARIES), Wanted("summaries", 1, _PACKED, exact=True)),
+        (pipeline.changelog("dedup"), Wanted("changelog", shards, _CHANGELOG, exact=True)),
+        (pipeline.changelog("reducer"), Wanted("changelog", 1, _CHANGELOG, exact=True)),
+        (pipeline.positions, Wanted("changelog", 1, _CHANGELOG, exact=True)),
+        (pipeline.layout, Wanted("layout", 1, _KEPT, exact=True)),
     ]
     names = [name for name, _ in topics]
     for name in names:
@@ -108,7 +121,7 @@ def _create(admin: KafkaAdminClient, pipeline: Pipeline, wanted: Mapping[str, Wa
         name: {
             "num_partitions": topic.partitions,
             "replication_factor": pipeline.config.kafka.replication or -1,
-            "configs": _as_text(topic.settings),
+            "configs": _overridden(pipeline, topic),
         }
         for name, topic in wanted.items()
         if name not in found
@@ -117,7 +130,9 @@ def _create(admin: KafkaAdminClient, pipeline: Pipeline, wanted: Mapping[str, Wa
         return
     for result in admin.create_topics(missing, raise_errors=False)["topics"]:
         if errors.for_code(result["error_code"]) not in (errors.NoError, errors.TopicAlreadyExistsError):
-            raise TamisError(f"Kafka would not create the topic {result['name']}: {result['error_message']}")
+            raise TamisError(
+                f"Kafka would not create the topic {result['name']}: {result['error_message']} {_OVERRIDE}"
+            )
     deadline = time.monotonic() + _VISIBLE_SECONDS
     while len(describe(admin, missing)) < len(missing):
         if time.monotonic() > deadline:
@@ -128,8 +143,11 @@ def _create(admin: KafkaAdminClient, pipeline: Pipeline, wanted: Mapping[str, Wa
 def _adopt(admin: KafkaAdminClient, pipeline: Pipeline, wanted: Mapping[str, Wanted]) -> None:
     """Configure the pipeline's own topics that the broker made because some client asked for them too early."""
     for name, facts in describe(admin, wanted).items():
-        if name.startswith(pipeline.named("")) and wanted[name].settings and not facts.configured:
-            admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, name, _as_text(wanted[name].settings))])
+        settings = _overridden(pipeline, wanted[name])
+        if name.startswith(pipeline.named("")) and settings and not facts.configured:
+            result = admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, name, settings)])["topic"][name]
+            if result != "OK":
+                raise TamisError(f"Kafka would not change the settings of the topic {name}: {result} {_OVERRIDE}")
 
 
 def _check(name: str, wanted: Wanted, facts: TopicFacts) -> None:
@@ -142,6 +160,9 @@ def _check(name: str, wanted: Wanted, facts: TopicFacts) -> None:
         )
     if wanted.exact and found_policy != policy:
         raise TamisError(f"The topic {name} has cleanup.policy={found_policy}, which loses data. Set it to {policy}.")
+    limits = [limit for limit in ("retention.ms", "retention.bytes") if int(facts.settings[limit]) >= 0]
+    if wanted.role in _LOST and "delete" in found_policy and limits:
+        log.warning("The topic %s expires, and %s. Set its %s to -1.", name, _LOST[wanted.role], " and ".join(limits))
     if policy == "compact" and "compact" not in found_policy:
         log.warning("The topic %s is not compacted, so it forgets live keys and keeps deleted ones for a time.", name)
 
@@ -177,5 +198,7 @@ def _settings(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, dict
         time.sleep(0.1)
 
 
-def _as_text(settings: Mapping[str, object]) -> dict[str, str]:
-    return {name: str(value) for name, value in settings.items()}
+def _overridden(pipeline: Pipeline, wanted: Wanted) -> dict[str, str]:
+    given = pipeline.config.kafka.topic_settings
+    settings = {**wanted.settings, **given.get("all", {}), **given.get(wanted.role, {})}
+    return {name: str(value) for name, value in settings.items() if value != ""}

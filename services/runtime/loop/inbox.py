@@ -35,6 +35,7 @@ class Inbox:
         self._models = TopicPartition(pipeline.topic(Topic.MODELS), 0)
         self._waiting: deque[ConsumerRecord] = deque()
         self._waiting_bytes = 0
+        self._patience: asyncio.Timeout | None = None
         self._new_models: list[Received] = []
 
     async def open(self, offset: int | None) -> None:
@@ -57,6 +58,11 @@ class Inbox:
             self._waiting_bytes -= record.serialized_value_size + _MESSAGE_OVERHEAD
             batch.append(_received(self._job.reads, record))
         return batch
+
+    def interrupt(self) -> None:
+        """Have a `take` that is waiting return now."""
+        if self._patience and not self._patience.expired():
+            self._patience.reschedule(0)
 
     async def position(self) -> int:
         """The offset of the first message not yet taken."""
@@ -91,7 +97,12 @@ class Inbox:
 
     async def _fetch(self, seconds: float) -> None:
         try:
-            self._queue(await self._reader.read(seconds))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None) as self._patience:
+                    try:
+                        self._queue(await self._reader.read(seconds))
+                    finally:
+                        self._patience = None
         except OffsetOutOfRangeError as error:
             if self._partition not in error.args[0]:
                 raise

@@ -20,12 +20,12 @@ from ..job import Job
 from ..kafka.closing import close_consumer, is_cancelled
 from ..kafka.layout import partitions_changed
 from ..pipeline import Pipeline
-from .snapshot import remove_if_stale, snapshot_path
+from .shelf import Shelf
 from .task import Agent, Task
 
 log = logging.getLogger(__name__)
 
-_HEARTBEAT_MS = 500
+_HEARTBEAT_MS = 1000
 _METADATA_MS = 5000
 _CHORES_SECONDS = 1
 _REJOIN_SECONDS = 2
@@ -51,7 +51,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         self._snapshots = snapshots
         self._topics = topics_of(pipeline, job)
         self._runs: dict[Task, asyncio.Task[None]] = {}
-        self._assigned = asyncio.Event()
+        self._assigned, self._news = asyncio.Event(), asyncio.Event()
         self._assignment: set[TopicPartition] | None = None
         self._rebalancing = True
         self._shown: dict[TopicPartition, int] = {}
@@ -64,16 +64,20 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def run(self, stopping: asyncio.Event) -> None:
         """Work until `stopping` is set; then finish the batches in hand and leave the group."""
-        group = asyncio.create_task(self._stay_in_group())
+        group, stopped = asyncio.create_task(self._stay_in_group()), asyncio.create_task(stopping.wait())
+        stopped.add_done_callback(lambda _: self._news.set())
         try:
             while not stopping.is_set():
-                await asyncio.wait([group], timeout=0.05)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), _CHORES_SECONDS)
+                self._news.clear()
                 for run in (group, *self._runs.values()):
                     if run.done():
                         run.result()
                 await self._follow_assignment()
         finally:
             group.cancel()
+            stopped.cancel()
             await self._stop(list(self.tasks))
             await close_consumer(self._consumer)
 
@@ -84,6 +88,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
     def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
         self._consumer.pause(*assigned)
         self._assignment, self._rebalancing = set(assigned), False
+        self._news.set()
 
     def _group_consumer(self) -> AIOKafkaConsumer:
         class Sticky(StickyPartitionAssignor):  # type: ignore[misc]
@@ -96,7 +101,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             enable_auto_commit=False,
             partition_assignment_strategy=[Sticky],
             session_timeout_ms=int(self._pipeline.config.kafka.session_seconds * 1000),
-            heartbeat_interval_ms=_HEARTBEAT_MS,
+            heartbeat_interval_ms=min(int(self._pipeline.config.kafka.session_seconds * 125), _HEARTBEAT_MS),
             metadata_max_age_ms=_METADATA_MS,
         )
 
@@ -175,8 +180,8 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         changelog = self._pipeline.changelog(self.job.name)
         for number in range(self._pipeline.partitions(changelog)):
             if TopicPartition(self._topics[0], number) not in self.tasks:
-                remove_if_stale(snapshot_path(self._snapshots, changelog, number), self._pipeline.found[changelog])
+                Shelf(self._snapshots, changelog, number, self._pipeline.found[changelog]).remove_if_stale()
 
 
 def topics_of(pipeline: Pipeline, job: Job) -> tuple[str, ...]:
-    return pipeline.inputs if job.reads is Topic.RECORDS else (pipeline.topic(job.reads),)
+    return pipeline.record_topics if job.reads is Topic.RECORDS else (pipeline.topic(job.reads),)

@@ -18,7 +18,9 @@ from contextlib import suppress
 from typing import IO, Any, cast
 
 from tamis.errors import TamisError
+from tamis.journal import Entry, standing
 from tamis.stages.protocol import Effects, Received, Stage
+from tamis.storage import Storage
 
 from ..logs import configure_logging
 
@@ -30,15 +32,15 @@ class StageFailedError(Exception):
 
 
 class Sidecar:
-    """Makes stages as `make` does, but in the child. `make` must pickle. A child that has died is replaced."""
+    """Makes stages as `make` does, but in the child, with no snapshot. `make` must pickle. A dead child is replaced."""
 
-    def __init__(self, make: Callable[[int], Stage]) -> None:
+    def __init__(self, make: Callable[[int, Storage], Stage]) -> None:
         self._make = make
         self._numbers = itertools.count()
         self._replacing = threading.Lock()
         self._child = _Child()
 
-    def __call__(self, partition: int) -> Stage:
+    def __call__(self, partition: int, _: Storage) -> Stage:
         with self._replacing:
             if self._child.process.poll() is not None:
                 self._child = _Child()
@@ -71,16 +73,16 @@ class _Child:
 class _Remote:
     """Each has a number of its own, so that a late call of a partition's former owner cannot reach the new stage."""
 
-    def __init__(self, child: _Child, number: int, make: Callable[[int], Stage], partition: int) -> None:
+    def __init__(self, child: _Child, number: int, make: Callable[[int, Storage], Stage], partition: int) -> None:
         self._child, self._number = child, number
         weakref.finalize(self, child.dropped.append, number)
         child.call(number, "make", make, partition)
 
-    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
-        self._child.call(self._number, "restore", list(journal))
+    def restore(self, journal: Iterable[Entry]) -> None:
+        self._child.call(self._number, "restore", list(standing(journal).items()))
 
-    def step(self, messages: Sequence[Received], now: float) -> Effects:
-        return cast(Effects, self._child.call(self._number, "step", messages, now))
+    def step(self, messages: Sequence[Received], now: float, upkeep: bool = True) -> Effects:
+        return cast(Effects, self._child.call(self._number, "step", messages, now, upkeep))
 
     def gauges(self) -> dict[str, float]:
         return cast(dict[str, float], self._child.call(self._number, "gauges"))
@@ -107,10 +109,10 @@ def _answer(stages: dict[int, Stage], number: int, method: str, arguments: tuple
         if method != "make":
             return getattr(stages[number], method)(*arguments)
         make, partition = arguments
-        stages[number] = make(partition)
+        stages[number] = make(partition, Storage())
     except TamisError as error:
         return TamisError(str(error))
-    except OSError as error:
+    except (OSError, MemoryError) as error:
         return OSError(repr(error))
     except Exception:
         log.exception("A stage failed.")

@@ -13,12 +13,15 @@ from contextlib import asynccontextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from aiokafka import TopicPartition, errors
 
 from tamis.errors import TamisError
-from tamis.stages.protocol import Effects, Stage, Topic
+from tamis.journal import Entry
+from tamis.stages.guard import Guard
+from tamis.stages.protocol import Effects, Stage, Stored, Topic
+from tamis.storage import Storage
 
 from ..job import Job
 from ..kafka.closing import is_cancelled
@@ -29,7 +32,8 @@ from ..metrics import Meter
 from ..pipeline import Pipeline
 from .changelog import Changelog
 from .inbox import Inbox
-from .snapshot import SnapshotDiscardedError
+from .relay import Relay
+from .shelf import Mark, Shelf
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +41,13 @@ T = TypeVar("T")
 Step = Callable[[], Awaitable[Effects]]
 Agent = Callable[[Step], Awaitable[Effects]]
 
-IDLE_SECONDS = 0.2
-"""How often a stage with no input is told the time."""
+IDLE_SECONDS, DROWSY_SECONDS = 0.2, 3.0
+"""How often a stage with no input is told the time; and how often once it has let some quiet spells pass."""
 KEEP_ALIVE_SECONDS = 60
 """How often an idle stage commits: to learn that it is fenced, to keep its snapshot fresh, and to let Kafka compact."""
 STUCK_SECONDS = 600
+_SECONDS_AN_ENTRY = 0.001
+"""A restore gets this much longer for each entry that it reads: many times what it takes to build on one."""
 RETRY_SECONDS = (2, 2, 4, 8, 16, 30)
 """Even the first wait spans two heartbeats, so a worker that lost its partition hears so before it fences the heir."""
 
@@ -50,6 +56,13 @@ _DENIED = (errors.TopicAuthorizationFailedError, errors.TransactionalIdAuthoriza
 
 class NotReadyError(Exception):
     """The stage's committed state is not in memory."""
+
+
+class _Owned(NamedTuple):
+    stage: Stage
+    storage: Storage
+    changelog: Changelog
+    shelf: Shelf
 
 
 class Task:
@@ -68,11 +81,18 @@ class Task:
         self._partition = partition
         self._agent = agent
         self._snapshots = snapshots
-        self._outputs = {role: (pipeline.topic(role), pipeline.partitions(pipeline.topic(role))) for role in Topic}
+        self._outputs = {
+            role: (name, pipeline.partitions(name))
+            for role in Topic
+            if (name := pipeline.topic(role)) in pipeline.found
+        }
+        self._wakeful_seconds = 3 * pipeline.config.epoch.quiet_seconds
+        self._guard = Guard()
         self._meter = Meter(job.name, partition)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=job.name)
         self._between_commits = asyncio.Lock()
         self._stage: Stage | None = None
+        self._inbox: Inbox | None = None
         self._stopping = False
         self._failures = 0
         self._progress_at = time.monotonic()
@@ -93,6 +113,8 @@ class Task:
     def stop(self) -> None:
         """Let `run` return after the batch in hand."""
         self._stopping = True
+        if self._inbox:
+            self._inbox.interrupt()
 
     async def run(self, assigned: asyncio.Event) -> None:
         """Work until stopped. Only a `TamisError`, which waiting cannot mend, gets out."""
@@ -125,61 +147,69 @@ class Task:
         """Fence, restore, then loop. On any error the state is dropped: memory may be ahead of Kafka."""
         connection = self._pipeline.connection
         transactional_id = self._pipeline.named(f"{self._job.name}.{self._partition.topic}.{self._partition.partition}")
-        owner = self._job.name if self._job.stateful else None
-        changelog = Changelog(self._pipeline, self._partition, owner, self._snapshots)
+        changelog = Changelog(self._pipeline, self._partition, self._job.name if self._job.stateful else None)
+        folder = self._snapshots if self._job.stateful else None
+        shelf = Shelf(folder, *changelog.partition, self._pipeline.found[changelog.partition.topic])
         try:
             async with BatchProducer(connection, transactional_id) as writer, PartitionReader(connection) as reader:
-                stage = await self._restore(changelog, writer, reader)
-                inbox = Inbox(self._pipeline, self._job, self._partition, reader)
+                await changelog.claim(writer)
+                owned = await self._restore(changelog, shelf, reader)
+                self._inbox = inbox = Inbox(self._pipeline, self._job, self._partition, reader)
                 await inbox.open(self.position)
                 self._handled = await inbox.position()
-                await self._report(stage)
-                self._stage = stage
+                await self._report(owned.stage)
+                self._stage = owned.stage
                 try:
-                    await self._loop(stage, inbox, changelog, writer)
+                    await self._loop(owned, inbox, writer)
                 finally:
                     self._stage = None
-            await self._on_thread(changelog.save)
         finally:
-            self._thread.submit(changelog.close)
+            self._thread.submit(shelf.close)
 
-    async def _restore(self, changelog: Changelog, writer: BatchProducer, reader: PartitionReader) -> Stage:
+    async def _restore(self, changelog: Changelog, shelf: Shelf, reader: PartitionReader) -> _Owned:
         started = time.monotonic()
         log.info("Restoring the %s.", self.name)
-        end = await changelog.claim(writer)
-        snapshot = await self._on_thread(changelog.open, end)
-        self.position = self._handled = await changelog.read(reader, snapshot, end)
-        stage = await self._on_thread(self._job.stage, self._partition.partition)
-        await self._on_thread(stage.restore, changelog.entries())
+        storage, mark = await self._on_thread(shelf.open, changelog.end)
+        stage = await self._on_thread(self._job.stage, self._partition.partition, storage)
+        async with Relay[Entry](partial(self._on_thread, stage.restore)) as relay:
+            async for entries in changelog.read(reader, mark):
+                await relay.put(entries)
+                shelf.has_news |= bool(entries)
+                if not self._failures:
+                    self._progress_at = max(self._progress_at, time.monotonic()) + len(entries) * _SECONDS_AN_ENTRY
+        self.position = self._handled = changelog.position
         seconds = time.monotonic() - started
         self._meter.show({"restore_seconds": seconds})
-        log.info("Restored the %s from %s in %.1f s.", self.name, "its snapshot" if snapshot else "Kafka", seconds)
-        return stage
+        log.info("Restored the %s from %s in %.1f s.", self.name, "its snapshot" if mark else "Kafka", seconds)
+        return _Owned(stage, storage, changelog, shelf)
 
-    async def _loop(self, stage: Stage, inbox: Inbox, changelog: Changelog, writer: BatchProducer) -> None:
+    async def _loop(self, owned: _Owned, inbox: Inbox, writer: BatchProducer) -> None:
         effects, has_input = Effects(), False
-        committed_at = time.monotonic()
+        committed_at = active_at = time.monotonic()
         while not self._stopping:
-            messages = await inbox.take(0 if effects.busy else IDLE_SECONDS)
+            is_drowsy = not effects.hold and time.monotonic() - active_at > self._wakeful_seconds
+            messages = await inbox.take(0 if effects.busy else DROWSY_SECONDS if is_drowsy else IDLE_SECONDS)
             position = await inbox.position()
             has_input = has_input or any(message.topic is self._job.reads for message in messages)
             async with inbox.reading_ahead(), self._changing_state():
                 started = time.monotonic()
-                step = await self._agent(partial(self._on_thread, stage.step, messages, time.time()))
-                effects = _joined(effects, step) if effects.hold else step
-                overdue = started - committed_at > KEEP_ALIVE_SECONDS
-                if not effects.hold and (has_input or overdue or effects.messages or effects.journal):
-                    await self._commit(effects, position, changelog, writer)
+                step = await self._agent(partial(self._on_thread, self._guard.step, owned.stage, messages, time.time()))
+                effects = effects.then(step) if effects.hold else step
+                has_effect = has_input or bool(effects.messages or effects.journal or effects.warnings)
+                if not effects.hold and (has_effect or started - committed_at > KEEP_ALIVE_SECONDS):
+                    await self._commit(effects, position, owned, writer)
                     committed_at, has_input, self._failures = time.monotonic(), False, 0
                     self._meter.committed(effects, committed_at - started)
-            self._handled = position
+            self._handled, active_at = position, started if has_effect or messages else active_at
+            await self._report(owned.stage)
             if not effects.hold:
                 self.position = position
-            await self._report(stage)
-            if changelog.save_is_due:
-                await self._on_thread(changelog.save)
+                if owned.shelf.is_due:
+                    await self._save(owned)
+        if not effects.hold:
+            await self._save(owned)
 
-    async def _commit(self, effects: Effects, position: int, changelog: Changelog, writer: BatchProducer) -> None:
+    async def _commit(self, effects: Effects, position: int, owned: _Owned, writer: BatchProducer) -> None:
         """The order of a commit.
 
         1. One transaction takes the outputs, the dead letters, the journal and the input's position.
@@ -187,8 +217,16 @@ class Task:
         3. Only then may the snapshot learn of it, and queries see the new state.
         """
         letters = (dead_letter(self._pipeline, self._job.name, *dead) for dead in effects.dead)
-        ends = await writer.commit(chain(self._placed(effects), letters, changelog.messages(effects.journal, position)))
-        changelog.committed(effects.journal, position, ends)
+        journal = owned.changelog.messages(effects.journal, position)
+        owned.changelog.committed(position, await writer.commit(chain(self._placed(effects), letters, journal)))
+        owned.shelf.has_news |= bool(effects.journal)
+        for warning in effects.warnings:
+            log.warning("The %s: %s", self.name, warning)
+
+    async def _save(self, owned: _Owned) -> None:
+        stage, storage, changelog, shelf = owned
+        if isinstance(stage, Stored):
+            await self._on_thread(shelf.save, stage, storage, Mark(changelog.end, changelog.position))
 
     def _placed(self, effects: Effects) -> Iterator[Outgoing]:
         for role, key, value, partition, headers in effects.messages:
@@ -208,7 +246,9 @@ class Task:
                 raise
 
     async def _report(self, stage: Stage) -> None:
-        self._meter.show({**await self._on_thread(stage.gauges), "ready": 1})
+        levels = await self._on_thread(stage.gauges)
+        is_failing = self._guard.is_upkeep_failing or levels.get("upkeep_failing", 0)
+        self._meter.show({**levels, "ready": 1, "upkeep_failing": is_failing})
         if not self._failures:
             self._progress_at = time.monotonic()
 
@@ -217,7 +257,7 @@ class Task:
         self._failures += 1
         self._meter.count("failures")
         self._meter.show({"ready": 0})
-        if isinstance(error, errors.KafkaError | OSError | SnapshotDiscardedError):
+        if isinstance(error, errors.KafkaError | OSError):
             log.warning("The %s dropped its state (%r). Trying again in %d s.", self.name, error, seconds)
         else:
             log.exception("The %s failed after offset %s. Trying again in %d s.", self.name, self.position, seconds)
@@ -225,16 +265,3 @@ class Task:
 
     async def _on_thread(self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.wrap_future(self._thread.submit(function, *arguments))
-
-
-def _joined(held: Effects, later: Effects) -> Effects:
-    """The effects of two steps that are committed as one."""
-    held.messages += later.messages
-    held.journal |= later.journal
-    held.dead += later.dead
-    for name, amount in later.counts.items():
-        held.counts[name] = held.counts.get(name, 0) + amount
-    for histogram, values in later.samples.items():
-        held.samples[histogram] = [*held.samples.get(histogram, ()), *values]
-    held.hold, held.busy = later.hold, later.busy
-    return held

@@ -18,9 +18,10 @@ from tamis.wire import fitted
 def published(ledger: Ledger, settled: Settled) -> Iterator[Sent]:
     """On each topic the nulls come first, because a record can be deleted and come again within one step."""
     views, keys = Views(ledger, embed=orjson.Fragment), ledger.keys
-    yield from _nulls(Topic.CLEAN, keys(settled.deleted))
-    if len(settled.revised):
-        yield from _messages(Topic.CLEAN, "key", views.records(settled.revised))
+    deleted, revised = (rows[~ledger.is_listed(rows)] for rows in (settled.deleted, settled.revised))
+    yield from _nulls(Topic.CLEAN, keys(deleted))
+    if len(revised):
+        yield from _messages(Topic.CLEAN, "key", views.records(revised))
     yield from _entities(views, settled.entities)
     yield from _nulls(Topic.DUPLICATES, keys(settled.unmatched))
     yield from _messages(Topic.DUPLICATES, "record", views.matches(settled.matched))

@@ -1,6 +1,7 @@
 """A dedup shard: it owns the records of some partitions, and publishes every change in what is known about them."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -8,16 +9,22 @@ import polars as pl
 from tamis.arrays import Ints
 from tamis.config import Config
 from tamis.epochs.models import MANIFEST, Applied, from_parts
+from tamis.journal import Entry, keep, kept
 from tamis.ledger.corrections import framed
+from tamis.ledger.entries import RECORD
 from tamis.ledger.ledger import Ledger
 from tamis.ledger.queries import query
 from tamis.ledger.settling import VERDICTS
 from tamis.nested import Json
+from tamis.stages.arrivals import note_unfilled
 from tamis.stages.packs import Mapped, ModelPart, summarised, unpacked
 from tamis.stages.protocol import Effects, Received
+from tamis.stages.shard.bequests import Bequests
 from tamis.stages.shard.net_effect import NetEffect
 from tamis.stages.shard.publishing import published
 from tamis.stages.shard.sweeps import SWEEPS, Sweeps
+from tamis.stages.shard.tables import TABLES, Tables
+from tamis.storage import Storage
 from tamis.store import NO_ROW
 from tamis.store.batch import Records
 from tamis.store.documents import flat, tabulated
@@ -28,24 +35,32 @@ _NO_ROWS: Ints = np.zeros(0, np.int64)
 
 
 class Shard:
-    def __init__(self, config: Config, shard: int) -> None:
-        self._config = config
-        self.ledger = Ledger(config, shard)
-        self._sweeps = Sweeps(self.ledger)
+    def __init__(self, config: Config, shard: int, storage: Storage | None = None) -> None:
+        self._config, self._storage = config, storage or Storage()
+        self.ledger = Ledger(config, shard, self._storage)
+        self._sweeps, self._tables, self._bequests = Sweeps(self.ledger), Tables(self.ledger), Bequests()
+        self._loose: dict[str, bytes] = {}
+        """The journal without the records, which are all that the storage's arrays hold."""
         self._parts: dict[int, dict[str, bytes]] = {}
         """By epoch: the parts of the active models, and of the next while they arrive."""
         self._unpublished = _NO_ROWS
         self._last_input: float | None = None
 
-    def restore(self, journal: Iterable[tuple[str, bytes]]) -> None:
-        others = self.ledger.restore(journal)
+    def restore(self, journal: Iterable[Entry]) -> None:
+        self._loose = others = self.ledger.restore(chain(kept(self._storage).items(), journal))
         for key, value in others.items():
             if key.startswith(_MODELS):
                 _, epoch, name = key.split("/", 2)
                 self._parts.setdefault(int(epoch), {})[name] = value
         self._activate()
         self._sweeps.restore(others.get(SWEEPS))
+        self._tables.restore(others.get(TABLES))
+        self._bequests.restore(others)
         self._unpublished = self.ledger.unpublished()
+
+    def pack_up(self) -> None:
+        self.ledger.erase()
+        keep(self._storage, self._loose)
 
     def query(self, name: str, arguments: Json) -> Json:
         answer = query(self.ledger, name, arguments)
@@ -62,38 +77,46 @@ class Shard:
             "model_epoch": self.ledger.models.epoch,
         }
 
-    def step(self, messages: Sequence[Received], now: float) -> Effects:
+    def step(self, messages: Sequence[Received], now: float, upkeep: bool = True) -> Effects:
         effects = Effects()
-        net = NetEffect(unpacked(messages, effects.dead), self.ledger)
+        net = NetEffect(unpacked(messages, effects.dead), self.ledger, self._bequests, now)
+        note_unfilled(net.unfilled, effects)
+        self._bequests.expire(now)
         has_input = bool(net.records or net.deleted or net.decisions or net.overtaken)
         if has_input or self._last_input is None:
             self._last_input = now
         self._take_models(net.parts, effects)
         is_quiet = now - self._last_input >= self._config.epoch.quiet_seconds
-        has_begun = not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet)
-        self._sweeps.learn(len(net.records))
-        if has_input or has_begun or self._is_busy:
+        has_begun = upkeep and not len(self._unpublished) and self._sweeps.begin_if_due(now, is_quiet)
+        if upkeep:
+            self._sweeps.learn(len(net.records))
+        if has_input or has_begun or self._is_busy(upkeep):
             effects.counts["rescans", ""] = int(has_begun)
-            self._work(net, is_quiet, effects)
+            self._work(net, is_quiet, upkeep, effects)
             waits = (now - item.record.timestamp for item in net.records.values())
             effects.samples["latency_seconds"] = [max(0.0, wait) for wait in waits]
-        effects.journal.update(self._sweeps.journal())
-        effects.busy = self._is_busy
+        effects.journal.update(chain(self._sweeps.journal(), self._tables.journal(), self._bequests.journal()))
+        effects.busy = self._is_busy(upkeep)
+        for key in [key for key in effects.journal if not key.startswith(RECORD)]:
+            if (value := effects.journal[key]) is None:
+                self._loose.pop(key, None)
+            else:
+                self._loose[key] = value
         return effects
 
-    @property
-    def _is_busy(self) -> bool:
-        return bool(self._sweeps.remaining or len(self._unpublished))
+    def _is_busy(self, upkeep: bool) -> bool:
+        return bool((upkeep and self._sweeps.remaining) or len(self._unpublished) or self._tables.is_behind)
 
-    def _work(self, net: NetEffect, is_quiet: bool, effects: Effects) -> None:
+    def _work(self, net: NetEffect, is_quiet: bool, upkeep: bool, effects: Effects) -> None:
         """Take the batch and one slice of what is waiting, settle both at once, and publish and journal the result."""
         ledger = self.ledger
         rows = self._take_records(net, effects)
-        firsts = rows[ledger.results(rows)["revision"] == 0]
-        self._sweeps.advance(is_quiet)
+        firsts = rows[(ledger.results(rows)["revision"] == 0) & ~ledger.is_listed(rows)]
+        if upkeep:
+            self._sweeps.advance(is_quiet)
         self._announce()
         settled = ledger.settle()
-        effects.messages += published(ledger, settled)
+        effects.messages += chain(published(ledger, settled), self._tables.messages(settled))
         effects.journal.update(ledger.journal())
         effects.counts["revisions", ""] = len(settled.revised)
         effects.counts["groups_cut_short", ""] = settled.cut_short

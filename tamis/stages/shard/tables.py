@@ -1,0 +1,125 @@
+"""The topics `golden` and `members`: two tables in the form of Kafka Connect's JSON converter, for a stock sink.
+
+Every message carries its schema, keys are structs, and rows are flat. A retired entity is a delete like any other.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import orjson
+
+from tamis.arrays import Ints
+from tamis.journal import Entry
+from tamis.ledger import Ledger
+from tamis.ledger.settling import Settled
+from tamis.nested import Json
+from tamis.stages.protocol import Sent, Topic
+from tamis.text.scripts import romanise
+from tamis.wire import MAX_MESSAGE, digest
+
+TABLES = "tables"
+_GOLDEN = {"entity_id": "string", "member_count": "int64"}
+_MEMBERS = {
+    "record_key": "string",
+    "record_id": "string",
+    "entity_id": "string",
+    "verdict": "string",
+    "score": "double",
+}
+_LONGEST_NAME = 52
+"""With a digest after it, it is still within PostgreSQL's 63 characters."""
+_BACKFILLED_AT_ONCE = 2_000
+
+
+class Tables:
+    """Switched on for a pipeline that has records already, it first writes those, a slice at a time."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._is_on = ledger, ledger.config.kafka.tables
+        self._queue: Ints = np.zeros(0, np.int64)
+        self._journalled: bytes | None = None
+
+    @property
+    def is_behind(self) -> bool:
+        return len(self._queue) > 0
+
+    def restore(self, entry: bytes | None) -> None:
+        """The entry is the age of the next record to write, or -1 when all are."""
+        self._journalled, next_age = entry, int(entry or 0)
+        if self._is_on and next_age >= 0:
+            rows = self._ledger.rows()
+            self._queue = rows[self._ledger.ages(rows) >= next_age]
+
+    def journal(self) -> list[Entry]:
+        entry = b"%d" % (self._ledger.ages(self._queue[:1])[0] if self.is_behind else -1) if self._is_on else None
+        is_new, self._journalled = entry != self._journalled, entry
+        return [(TABLES, entry)] if is_new else []
+
+    def messages(self, settled: Settled) -> Iterator[Sent]:
+        if not self._is_on:
+            return
+        ledger, older, self._queue = self._ledger, self._queue[:_BACKFILLED_AT_ONCE], self._queue[_BACKFILLED_AT_ONCE:]
+        older = older[ledger.is_live(older)]
+        yield from (Sent(Topic.MEMBERS, _key("record_key", key), None) for key in ledger.keys(settled.deleted))
+        yield from self._members(np.union1d(settled.revised, older))
+        entities = np.union1d(settled.entities, ledger.entities(older))
+        is_live = ledger.sizes[entities] > 0
+        yield from self._golden(entities[is_live])
+        yield from (Sent(Topic.GOLDEN, _key("entity_id", id), None) for id in ledger.entity_ids(entities[~is_live]))
+
+    def _members(self, rows: Ints) -> Iterator[Sent]:
+        ledger, schema = self._ledger, _schema(tuple(_MEMBERS.items()))
+        if not len(rows) or (ids := ledger.labels("id", rows)) is None:
+            return
+        for key, id, (*result, _) in zip(ledger.keys(rows), ids, ledger.result_table(rows).rows(), strict=True):
+            row = dict(zip(_MEMBERS, (key, id, *result), strict=True))
+            yield Sent(Topic.MEMBERS, _key("record_key", key), _message(schema, row))
+
+    def _golden(self, entities: Ints) -> Iterator[Sent]:
+        if not len(entities):
+            return
+        ledger, golden = self._ledger, self._ledger.golden(entities)
+        columns = _GOLDEN | dict.fromkeys(column_names(tuple(golden.fields.columns)), "string")
+        schema, values = _schema(tuple(columns.items())), golden.fields.rows() or [()] * len(entities)
+        for id, size, own in zip(ledger.entity_ids(entities), golden.sizes.tolist(), values, strict=True):
+            row = dict(zip(columns, (id, size, *own), strict=True))
+            yield Sent(Topic.GOLDEN, _key("entity_id", id), _message(schema, row))
+
+
+@lru_cache(8)
+def column_names(fields: Sequence[str]) -> list[str]:
+    """Names that any database takes. Of two fields that would get the same, the later also gets a digest.
+
+    >>> column_names(("First Name", "home.city", "2nd", "first_name", "entity_id"))
+    ['first_name', 'home_city', 'f_2nd', 'first_name_e3e2d5', 'entity_id_0c5f2a']
+    """
+    names = dict.fromkeys(_GOLDEN)
+    for field in fields:
+        name = re.sub(r"[^a-z0-9]+", "_", romanise(field).lower()).strip("_")[:_LONGEST_NAME]
+        name = name if name[:1].isalpha() else f"f_{name}"
+        names[name if name not in names and name != "f_" else f"{name}_{digest(field)[:6]}"] = None
+    return list(names)[len(_GOLDEN) :]
+
+
+@lru_cache(8)
+def _schema(columns: Sequence[tuple[str, str]]) -> orjson.Fragment:
+    """The first column is the key."""
+    fields = [{"field": name, "type": kind, "optional": place > 0} for place, (name, kind) in enumerate(columns)]
+    return orjson.Fragment(orjson.dumps({"type": "struct", "optional": False, "fields": fields}))
+
+
+def _key(name: str, value: str) -> bytes:
+    return _message(_schema(((name, "string"),)), {name: value})
+
+
+def _message(schema: orjson.Fragment, row: Json) -> bytes:
+    """PostgreSQL stores no NUL, and a sink stops for good at a row that it cannot write. A row too large is clipped."""
+    message, longest = orjson.dumps({"schema": schema, "payload": row}), MAX_MESSAGE
+    while len(message) > MAX_MESSAGE or b"\\u0000" in message:
+        texts = {name: value[:longest].replace("\0", "\ufffd") for name, value in row.items() if isinstance(value, str)}
+        message, longest = orjson.dumps({"schema": schema, "payload": row | texts}), longest // 2
+        if len(message) <= MAX_MESSAGE:
+            break
+    return message
