@@ -13,12 +13,13 @@ from ..runtime.kafka.pulse import Pulse
 from ..runtime.pipeline import Pipeline
 from .backend import StreamBackend
 from .following import Follower
+from .health import Health
 
 
 def attach(app: web.Application, pipeline: Pipeline, shards: Shards, pulse: Pulse) -> Callable[[], bool]:
     """Serve the page from this application. What is returned tells whether the open reviews have all been read."""
     follower = Follower(pipeline)
-    add_routes(app, StreamBackend(pipeline, shards, follower))
+    add_routes(app, StreamBackend(pipeline, shards, follower, Health(pipeline, pulse)))
 
     async def following(_: web.Application) -> AsyncIterator[None]:
         task = asyncio.create_task(follower.run())

@@ -3,26 +3,31 @@
 import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, zip_longest
 
 import orjson
 from aiokafka.errors import KafkaError
 
+from tamis.epochs.models import MANIFEST, Models, from_parts
 from tamis.errors import TamisError
 from tamis.ledger import route
 from tamis.nested import Json
 from tamis.records.decisions import Decision
 from tamis.stages.protocol import Topic
-from tamis.web.backend import UnavailableError
+from tamis.values import ValueModel
+from tamis.web.answers import Answers
+from tamis.web.backend import UnavailableError, UnconfirmedError
 
 from ..runtime.http.shards import Shards
 from ..runtime.kafka.producing import BatchProducer, Outgoing
 from ..runtime.pipeline import Pipeline
 from .following import Follower
+from .health import Health
 
 _WRITE_SECONDS = 10
 
-_SUMMED = ("records", "entities", "corrected", "decisions", "lag")
+_SUMMED = ("records", "entities", "corrected", "decisions")
 _HIGHEST = ("largest_entity", "epoch", "rescanning")
 
 
@@ -31,17 +36,35 @@ class StreamBackend:
 
     unapplied = None
 
-    def __init__(self, pipeline: Pipeline, shards: Shards, follower: Follower) -> None:
+    def __init__(self, pipeline: Pipeline, shards: Shards, follower: Follower, health: Health) -> None:
         self.name = pipeline.config.kafka.pipeline
         self._pipeline = pipeline
         self._shards = shards
         self._follower = follower
+        self._health = health
+        self._models = Models(pipeline.config)
 
     @property
     def priorities(self) -> Mapping[str, float]:
         if not self._follower.caught_up:  # Until then, some of them are settled further on.
             raise UnavailableError("The open reviews are still being read from Kafka.")
         return self._follower.priorities
+
+    @property
+    def answers(self) -> Answers:
+        return self._follower.answers
+
+    async def trouble(self) -> str | None:
+        return await self._health.trouble()
+
+    async def values(self) -> ValueModel | None:
+        parts = dict(self._follower.model_parts)
+        if MANIFEST in parts and orjson.loads(parts[MANIFEST])["epoch"] != self._models.epoch:
+            self._models = await asyncio.to_thread(from_parts, parts, self._pipeline.config) or self._models
+        return self._models.values
+
+    async def preview(self, fields: Mapping[str, Json] | None = None) -> Json:
+        raise TamisError("On a stream, decisions take effect by themselves, and settings when the workers restart.")
 
     async def review(self, review_id: str) -> Json | None:
         message = self._follower.reviews.get(review_id)
@@ -53,32 +76,49 @@ class StreamBackend:
             decision.check(self._pipeline.config)
         topic = self._pipeline.topic(Topic.DECISIONS)
         messages = [Outgoing(topic, 0, None, orjson.dumps(decision.to_json())) for decision in decisions]
+        if not self._health.has_broker:
+            raise UnavailableError("Kafka does not answer.")
         try:
             # People decide seldom enough for a writer each time, which leaves none to mend after a failure.
             async with asyncio.timeout(_WRITE_SECONDS), BatchProducer(self._pipeline.connection) as writer:
-                await writer.write(messages)
+                ends = await writer.write(messages)
         except (KafkaError, TimeoutError) as error:
-            raise UnavailableError(f"Kafka did not confirm it ({type(error).__name__}). Answer again.") from error
+            raise UnconfirmedError(f"Kafka did not confirm it ({type(error).__name__}).") from error
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._follower.reach(ends), _WRITE_SECONDS)
 
     async def apply(self) -> None:
         """On a stream, decisions take effect by themselves."""
 
     async def query(self, name: str, arguments: Json) -> Json:
         config, count = self._pipeline.config, self._pipeline.shards
-        own = {"dead_letters": self._follower.dead_letters}
+        if name == "overview":
+            return await self._overview()
         if not config.runs("dedup"):
-            if name == "overview":
-                return own
             raise TamisError("This pipeline runs without the dedup stage, so it stores no records to look up.")
         shard = route(config, count, name, arguments)
-        asked = range(count) if shard is None else [shard]
-        answers = await asyncio.gather(*(self._shards.ask(shard, name, arguments) for shard in asked))
-        if name == "overview":
-            return _whole_overview(answers) | own
+        answers = await self._ask(range(count) if shard is None else [shard], name, arguments)
+        if name == "learning":
+            return {figure: sum(answer[figure] for answer in answers) for figure in answers[0]}
+        if name == "audit":
+            return {"audits": [audit for answer in answers for audit in answer["audits"]]}
+        if name == "fields":  # Each shard learns its own. They seldom differ.
+            return max(answers, key=lambda answer: len(answer["columns"]))
         if name == "search":
             best_first = chain.from_iterable(zip_longest(*(answer["entities"] for answer in answers)))
             return {"entities": [entity for entity in best_first if entity][: arguments["limit"]]}
         return answers[0]
+
+    async def _overview(self) -> Json:
+        """What the shards would say is left out while one of them is down."""
+        findings = await self._health.findings()
+        own = {"dead_letters": self._follower.dead_letters, "lag": findings.waiting}
+        if not self._pipeline.config.runs("dedup") or "dedup" in findings.down or not self._health.has_broker:
+            return own
+        return _whole_overview(await self._ask(range(self._pipeline.shards), "overview", {})) | own
+
+    async def _ask(self, shards: Sequence[int], name: str, arguments: Json) -> list[Json]:
+        return await asyncio.gather(*(self._shards.ask(shard, name, arguments) for shard in shards))
 
 
 def _whole_overview(shards: Sequence[Json]) -> Json:

@@ -8,8 +8,7 @@ from tamis import nested
 from tamis.cli.printing import columns, counted
 from tamis.dedup import Calibration
 from tamis.dedup.reporting import ColumnReport, column_reports
-from tamis.dedup.score.audit import Range
-from tamis.files.audit import UNSEEN
+from tamis.dedup.score.audit import UNSEEN, Range
 from tamis.files.outcome import Outcome
 from tamis.files.warnings.results import warnings
 from tamis.nested import Json

@@ -15,10 +15,6 @@ from tamis.ledger import Ledger
 from tamis.records.decisions import Decision
 
 AUDIT = "audit.csv"
-UNSEEN = (
-    "The audit cannot see duplicates whose records are too unlike to be compared at all, such as a firm that was "
-    "renamed and has moved. If there are many of those, recall is lower than it says."
-)
 
 
 def audit_questions(ledger: Ledger) -> pl.DataFrame:

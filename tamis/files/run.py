@@ -116,7 +116,7 @@ def preview(request: Request, progress: Progress = silently, dense_ids: bool = F
 def rewrite(out: Path, progress: Progress = silently, config: Config | None = None) -> Outcome:
     """Run again with every recorded decision, and perhaps other settings, and replace the outputs."""
     request = request_of(Folder(out))
-    return run(replace(request, config=config or request.config), out, progress)
+    return run(request if config is None else replace(request, config=config), out, progress)
 
 
 def stored_config(folder: Path) -> Config:

@@ -1,33 +1,35 @@
 """Questions put to a ledger. None of them changes it."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from tamis.arrays import Bools, Ints
+from tamis.arrays import Ints
 from tamis.config import Config
+from tamis.dedup.kinds import kinds
+from tamis.dedup.pairs import spread
+from tamis.dedup.reporting import column_reports
 from tamis.errors import TamisError
 from tamis.ledger.corrections import listed
 from tamis.ledger.ledger import Ledger
 from tamis.ledger.lineage import entity_id, parse_entity_id
+from tamis.ledger.search import holding
 from tamis.ledger.settling import VERDICTS
 from tamis.ledger.views import MAX_MEMBERS, Views, change_views, explanation_view
 from tamis.nested import Json
 from tamis.points import UNPLACED
 from tamis.records.decisions import Decision
-from tamis.records.identity import label, shard_of
+from tamis.records.identity import identity_fields, label, shard_of
 from tamis.records.limits import admit
 from tamis.records.overruling import NOT_DUPLICATE_OF
+from tamis.series import each_field
 from tamis.store.batch import key_of
 from tamis.store.documents import tabulated
 from tamis.store.record_store import NO_ROW
 
 _MAX_RESULTS = 100
-_MAX_WORDS = 10
-_SEARCH_SLICE = 50_000  # Rows. A search stops at the first slice that fills its page.
+_SAMPLED, _EXAMPLES, _LONGEST_EXAMPLE = 200, 3, 80
 
 
 class NotFoundError(TamisError):
@@ -124,28 +126,11 @@ def _search(ledger: Ledger, arguments: Json) -> Json:
     named = ledger.find([text])
     found = ledger.entities(named[named != NO_ROW]).tolist()
     found += [entity for entity in [_live_entity(ledger, text)] if entity is not None]
-    words = sorted(text.split(), key=len, reverse=True)[:_MAX_WORDS]
-    live = ledger.rows()
-    for start in range(0, len(live), _SEARCH_SLICE):
+    for rows in holding(ledger, text):
+        found += ledger.entities(rows)[:limit].tolist()
         if len(set(found)) >= limit:
             break
-        rows = live[start : start + _SEARCH_SLICE]
-        for word in words:
-            rows = _holding(ledger, rows, word)
-        found += ledger.entities(rows)[:limit].tolist()
     return {"entities": Views(ledger).entities(np.array(list(dict.fromkeys(found))[:limit], np.int64))}
-
-
-def _holding(ledger: Ledger, rows: Ints, word: str) -> Ints:
-    """The rows in which a value, original or corrected, contains the word in any case."""
-    pattern = "(?i)" + re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", word[:200])
-    fields, changes = ledger.originals(rows), ledger.changes(rows)
-    if not fields.width or not len(rows):
-        return rows[:0]
-    holds = fields.select(pl.any_horizontal(pl.all().str.contains(pattern)).fill_null(False))
-    is_found: Bools = holds.to_series().to_numpy(writable=True)
-    is_found[changes.filter(pl.col("corrected").str.contains(pattern))["row"].to_numpy()] = True
-    return rows[is_found]
 
 
 def _explain(ledger: Ledger, arguments: Json) -> Json:
@@ -190,6 +175,46 @@ def _overview(ledger: Ledger, arguments: Json) -> Json:
     }
 
 
+def _fields(ledger: Ledger, arguments: Json) -> Json:
+    """What dedup takes each column for, with some of its values."""
+    reports = column_reports(ledger.dedup_model) if ledger.dedup_model else {}
+    columns = []
+    for name, values in each_field(ledger.originals(spread(ledger.rows(), _SAMPLED))):
+        examples = values.filter(values.str.strip_chars() != "").str.head(_LONGEST_EXAMPLE).unique(maintain_order=True)
+        column: Json = {
+            "name": name,
+            "examples": examples.head(_EXAMPLES).to_list(),
+            "is_key": name in identity_fields(ledger.config),
+        }
+        if report := reports.get(name):
+            column |= {"field": report.field, "kind": report.kind, "role": report.role, "notes": report.notes(name)}
+        columns.append(column)
+    fields = ledger.dedup_model.fields if ledger.dedup_model else ()
+    return {
+        "columns": columns,
+        "parts": {field.name: field.columns for field in fields},
+        "kinds": [name for name in kinds() if name != "literal"],
+    }
+
+
+def _learning(ledger: Ledger, arguments: Json) -> Json:
+    """How many answers the model has learned from, and about how many pairs they have moved across the threshold."""
+    model = ledger.dedup_model
+    answers, (joined, parted) = (model.adaptation.answers, model.moved_by_answers) if model else (0, (0, 0))
+    return {"records": len(ledger), "answers": answers, "joined": joined, "parted": parted}
+
+
+def _audit(ledger: Ledger, arguments: Json) -> Json:
+    """The questions come without their scores, which would sway the answers."""
+    if not len(ledger):
+        return {"audits": []}
+    audit = ledger.audit()
+    keys, fields = map(ledger.keys, audit.pairs.T), map(ledger.flat, audit.pairs.T)
+    names = ("record", "candidate", "record_fields", "candidate_fields")
+    questions = [dict(zip(names, sides, strict=True)) for sides in zip(*keys, *fields, strict=True)]
+    return {"audits": [{"design": audit.dumps(), "questions": questions}]}
+
+
 QUERIES: dict[str, Callable[[Ledger, Json], Json]] = {
     "check": _check,
     "record": _record,
@@ -198,4 +223,7 @@ QUERIES: dict[str, Callable[[Ledger, Json], Json]] = {
     "explain": _explain,
     "detach": _detach,
     "overview": _overview,
+    "fields": _fields,
+    "learning": _learning,
+    "audit": _audit,
 }

@@ -73,7 +73,8 @@ def explanation_view(explanation: Explanation) -> Json:
         }
         for each in explanation.fields
     ]
-    return {"score": round(explanation.score, 4), "why": explanation.why, "evidence": evidence}
+    view = {"score": round(explanation.score, 4), "why": explanation.why, "evidence": evidence}
+    return view | {"metres": dict(explanation.metres)} if explanation.metres else view
 
 
 class Views:

@@ -1,50 +1,32 @@
 """The routes. Those under /api are the page's own; static/openapi.json describes them all."""
 
-import time
-from datetime import UTC, datetime
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field
 
 from tamis.nested import Json
-from tamis.records.decisions import Decision
 from tamis.web import presenting
-from tamis.web.backend import Backend
-from tamis.web.desk import Answer, Desk
+from tamis.web.backend import Backend, UnavailableError
 from tamis.web.exchange import answering, read_as, read_object
+from tamis.web.reviewing import ReviewRoutes
+from tamis.web.trusting import TrustRoutes
 
 STATIC = Path(__file__).parent / "static"
 SEARCH_LIMIT = 50
-
-ShortText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-
-
-class Next(BaseModel):
-    page: ShortText
-    showing: ShortText | None = None
-    skipped: Annotated[list[ShortText], Field(max_length=2_000)] = []
-
-
-class DecisionsBody(BaseModel):
-    who: ShortText
-    review: ShortText | None = None
-    decisions: Annotated[list[Json], Field(min_length=1, max_length=5_000)]
 
 
 class Search(BaseModel):
     text: Annotated[str, Field(max_length=200)]
 
 
-class MemberBody(BaseModel):
-    key: str
-
-
 def add_routes(app: web.Application, backend: Backend) -> None:
     """Serve the page, the check and the look-ups from this application, which should have `access.guard`."""
-    public, page = PublicRoutes(backend), PageRoutes(backend)
+    reviewing, trusting = ReviewRoutes(backend), TrustRoutes(backend)
+    public, page = PublicRoutes(backend), PageRoutes(backend, trusting)
     app.add_routes(
         [
             web.get("/", _file("index.html")),
@@ -57,10 +39,15 @@ def add_routes(app: web.Application, backend: Backend) -> None:
             web.get("/api/overview", answering(page.overview)),
             web.get("/api/entities/{id}", answering(page.entity)),
             web.post("/api/search", answering(page.search)),
-            web.post("/api/next", answering(page.next)),
-            web.post("/api/detach", answering(page.detach)),
-            web.post("/api/decisions", answering(page.decide)),
+            web.post("/api/next", answering(reviewing.next)),
+            web.post("/api/detach", answering(reviewing.detach)),
+            web.post("/api/decisions", answering(reviewing.decide)),
             web.post("/api/apply", answering(page.apply)),
+            web.post("/api/preview", answering(trusting.preview)),
+            web.get("/api/fields", answering(trusting.fields)),
+            web.post("/api/fields", answering(trusting.choose_fields)),
+            web.post("/api/spellings", answering(trusting.spellings)),
+            web.post("/api/audit", answering(trusting.audit)),
         ]
     )
 
@@ -92,15 +79,22 @@ class PublicRoutes:
 class PageRoutes:
     """For the page. What a person types travels in bodies, which proxies do not log."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._desk = Desk()
+    def __init__(self, backend: Backend, trusting: TrustRoutes) -> None:
+        self._backend, self._trusting = backend, trusting
 
     async def status(self, request: web.Request) -> Json:
-        return {"name": self._backend.name, "backlog": self._backlog(), "unapplied": self._backend.unapplied}
+        """It answers whatever is down."""
+        backend = self._backend
+        trouble = await backend.trouble()
+        learning = None if trouble else await self._trusting.learning()
+        counts = {"backlog": self._backlog(), "unapplied": backend.unapplied}
+        return {"name": backend.name, **counts, "trouble": trouble, "learning": learning}
 
     async def overview(self, request: web.Request) -> Json:
-        return await self._backend.query("overview", {}) | {"reviews": self._backlog()}
+        found = await self._backend.query("overview", {})
+        answers = self._backend.answers
+        decisions = found.get("decisions", answers.about_pairs) + answers.about_values
+        return found | {"reviews": self._backlog(), "decisions": decisions}
 
     async def entity(self, request: web.Request) -> Json:
         return presenting.entity(await self._backend.query("entity", {"id": request.match_info["id"]}))
@@ -110,39 +104,11 @@ class PageRoutes:
         found = await self._backend.query("search", {"text": body.text, "limit": SEARCH_LIMIT})
         return {"entities": [presenting.flat(entity) for entity in found["entities"]], "limit": SEARCH_LIMIT}
 
-    async def next(self, request: web.Request) -> Json:
-        body = await read_as(Next, request)
-        lent = self._desk.lend(
-            self._backend.priorities, page=body.page, now=time.monotonic(), showing=body.showing, skipped=body.skipped
-        )
-        review = await self._backend.review(lent) if lent else None
-        question = await presenting.question(review, self._backend) if review else None
-        return {"review": question, "backlog": self._backlog()}
-
-    async def detach(self, request: web.Request) -> Json:
-        """The decisions that would take a member out of its entity, and those that would then put it back."""
-        member = {"key": (await read_as(MemberBody, request)).key}
-        decisions = (await self._backend.query("detach", member))["decisions"]
-        standing = (await self._backend.query("record", member))["decisions"]
-        overruled = [decision for decision in standing if decision["decision"] == "yes"]
-        return {"decisions": decisions, "undo": [one | {"decision": "undo"} for one in decisions] + overruled}
-
-    async def decide(self, request: web.Request) -> Json:
-        body = await read_as(DecisionsBody, request)
-        stamp = {"who": body.who, "when": datetime.now(UTC).isoformat(timespec="seconds"), "review": body.review}
-        decisions = [Decision.parse(decision | stamp) for decision in body.decisions]
-        await self._backend.decide(decisions)
-        earlier = None
-        if body.review and decisions[0].decision == "undo":
-            self._desk.undone(body.review)
-        elif body.review:
-            answer = Answer(body.who, [decision.to_json() for decision in decisions])
-            earlier = self._desk.answered(body.review, answer, time.monotonic())
-        return {"earlier": earlier._asdict() if earlier else None}
-
     async def apply(self, request: web.Request) -> Json:
         await self._backend.apply()
         return await self.status(request)
 
     def _backlog(self) -> int:
-        return self._desk.backlog(self._backend.priorities)
+        with suppress(UnavailableError):
+            return len(self._backend.priorities)
+        return 0

@@ -6,10 +6,16 @@ from typing import Protocol
 from tamis.errors import TamisError
 from tamis.nested import Json
 from tamis.records.decisions import Decision
+from tamis.values import ValueModel
+from tamis.web.answers import Answers
 
 
 class UnavailableError(TamisError):
     """The records cannot be reached just now. Asking again later may work."""
+
+
+class UnconfirmedError(UnavailableError):
+    """Decisions were sent, and may or may not have been kept."""
 
 
 class Backend(Protocol):
@@ -21,17 +27,30 @@ class Backend(Protocol):
 
     @property
     def priorities(self) -> Mapping[str, float]:
-        """Every open review's id, with how much its answer would teach."""
+        """Every open review's id, with how much its answer would teach. One that is answered is not open."""
+
+    @property
+    def answers(self) -> Answers:
+        """Those that stand."""
 
     @property
     def unapplied(self) -> int | None:
-        """How many decisions wait for `apply`, or None where they take effect by themselves."""
+        """How many decisions and changed fields wait for `apply`, or None where they take effect by themselves."""
 
     async def review(self, review_id: str) -> Json | None:
         """The question as the review topic holds it, or None once it is settled."""
 
     async def decide(self, decisions: Sequence[Decision]) -> None:
         """Keep all of these decisions or none. On return they survive a restart."""
+
+    async def trouble(self) -> str | None:
+        """What is down, and what becomes of answers meanwhile."""
+
+    async def values(self) -> ValueModel | None:
+        """The value model at work."""
+
+    async def preview(self, fields: Mapping[str, Json] | None = None) -> Json:
+        """How many entities `apply` would merge and split. `fields` changes their settings first, until that."""
 
     async def apply(self) -> None:
         """Bring the outputs up to date with the decisions."""

@@ -1,21 +1,22 @@
 """JSON in and JSON out, with a clear refusal for whatever cannot be read."""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, StringConstraints, ValidationError
 
 from tamis import nested
 from tamis.errors import TamisError
 from tamis.ledger import NotFoundError
 from tamis.nested import Json
-from tamis.web.backend import UnavailableError
+from tamis.web.backend import UnavailableError, UnconfirmedError
 
 MAX_BODY_BYTES = 512 * 1024
 """As large as a record on the stream may be."""
 
+ShortText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Body = TypeVar("Body", bound=BaseModel)
 
 
@@ -34,7 +35,7 @@ def answering(route: Callable[[web.Request], Awaitable[Json]]) -> Handler:
             status, answer = 200, await route(request)
         except TamisError as error:
             status = next(status for kind, status in STATUS_OF.items() if isinstance(error, kind))
-            answer = {"error": str(error)}
+            answer = {"error": str(error)} | ({"unconfirmed": True} if isinstance(error, UnconfirmedError) else {})
         return web.Response(body=nested.dumps(answer), status=status, content_type="application/json")
 
     return handler

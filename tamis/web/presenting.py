@@ -25,7 +25,15 @@ async def question(review: Json, backend: Backend) -> Json:
         "record": await _side(review["record"], backend),
         "candidate": await _side(review["candidate"], backend),
         "marks": _marks(review),
+        "metres": review.get("metres", {}),
+        "runners_up": [await _runner_up(one, backend) for one in review.get("runners_up", ())],
+        "looks_up": "runners_up" in review,
     }
+
+
+def blind(pair: Json) -> Json:
+    """Two records, and nothing of what Tamis makes of them."""
+    return {"record": {"key": pair["record"]}, "candidate": {"key": pair["candidate"]}, "marks": _marks(pair)}
 
 
 def entity(view: Json) -> Json:
@@ -47,6 +55,13 @@ def _marks(review: Json) -> list[Json]:
             left_marks, right_marks = marked(left, right)
             rows.append({"field": field, "record": left_marks, "candidate": right_marks})
     return rows
+
+
+async def _runner_up(listed: Json, backend: Backend) -> Json:
+    try:
+        return listed | {"fields": flatten((await backend.query("record", {"key": listed["match"]}))["fields"])}
+    except (NotFoundError, UnavailableError):
+        return listed | {"fields": {}}
 
 
 async def _side(key: str, backend: Backend) -> Json:

@@ -17,13 +17,17 @@ class Person(Text):
         """By the header, by known given names, or by the shape: two or three words, and none of them common."""
         if column.share(lambda words: len(words) <= 5 and "".join(words).isalpha()) < 0.8:
             return 0.0
-        if column.hints & {"given", "middle", "family", "person"} or column.holding(GIVEN_NAMES) > 0.15:
+        if column.hints & {"given", "middle", "family", "person"}:
+            return 0.35
+        if "city" in column.hints:  # Towns are often named after people.
+            return 0.0
+        if column.holding(GIVEN_NAMES) > 0.15:
             return 0.35
         is_shaped = column.share(lambda words: 2 <= len(words) <= 3) > 0.9 and len(column.counts) > 0.3 * len(
             column.words
         )
         commonest = column.vocabulary.most_common(1)[0][1]
-        return 0.35 * (is_shaped and "city" not in column.hints and commonest < 6 + 0.05 * len(column.words))
+        return 0.35 * (is_shaped and commonest < 6 + 0.05 * len(column.words))
 
     def normalise(self, value: str) -> str:
         return value

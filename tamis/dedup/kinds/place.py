@@ -66,6 +66,12 @@ class Place(Kind):
         _compare(pairs, field, extra, self.fitted, out)
 
 
+def metres_in(vectors: Array) -> Array:
+    """The distances that comparison vectors of places hold."""
+    metres: Array = 10 ** (5 * vectors["gap"].astype(np.float64)) - 1
+    return metres
+
+
 def _coordinates(value: str) -> tuple[float, float] | None:
     """None also for 0, 0, where geocoders put what they cannot find."""
     if not (found := _COORDINATES.fullmatch(value)):

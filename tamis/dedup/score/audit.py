@@ -6,10 +6,12 @@ decides. For each population, a Bayesian logistic regression of the answers on t
 pairs, with its uncertainty. Duplicates that are too unlike to be candidates are in neither population.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 
 from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.dedup.blocking.budget import WIDE
@@ -20,6 +22,10 @@ from tamis.dedup.score.matcher import Matcher
 from tamis.dedup.score.odds import chance, log_odds
 
 QUESTIONS = 100
+UNSEEN = (
+    "The audit cannot see duplicates whose records are too unlike to be compared at all, such as a firm that was "
+    "renamed and has moved. If there are many of those, recall is lower than it says."
+)
 _ABOUT_MERGES = 45
 AUDITED, _DRAWS = 20_000, 4000
 _SURE = 10.0
@@ -63,12 +69,40 @@ class Audit:
 
     def estimate(self, answers: Floats) -> dict[str, Range]:
         """`answers` has 1, 0 or NaN for each of the `pairs`."""
-        dice = np.random.default_rng(0)
+        return estimate_together([(self, answers)])
+
+    def draws(self, answers: Floats, dice: np.random.Generator) -> Floats:
+        """Draws of how many pairs are merged, rightly merged, and missed."""
         about_merged, about_apart = np.split(answers[np.argsort(self._order)], [len(self.merged.asked)])
         right, missed = _true_pairs(self.merged, about_merged, dice), _true_pairs(self.apart, about_apart, dice)
-        missed += dice.random(_DRAWS) ** 2 * (_UNSEEN_OF_MISSES * missed + _UNSEEN_OF_ALL * right)
-        merged = np.full(_DRAWS, self.merged.masses.sum())
-        return {"precision": _range(right, merged), "recall": _range(right, right + missed)}
+        return np.array([np.full(_DRAWS, self.merged.masses.sum()), right, missed])
+
+    def dumps(self) -> str:
+        """What an estimate needs. The rows are left out."""
+        parts = [
+            [each.odds.round(2).tolist(), each.masses.tolist(), each.asked.tolist()]
+            for each in (self.merged, self.apart)
+        ]
+        return orjson.dumps(parts).decode()
+
+    @classmethod
+    def loads(cls, text: str) -> "Audit":
+        none = np.zeros(0, np.int64)
+        parts = orjson.loads(text)
+        return cls(
+            *(
+                _Population(none, none, np.array(odds), np.array(masses), np.array(asked, np.int64))
+                for odds, masses, asked in parts
+            )
+        )
+
+
+def estimate_together(answered: Sequence[tuple[Audit, Floats]]) -> dict[str, Range]:
+    """For a population that is in several parts, each with its own audit."""
+    dice = np.random.default_rng(0)
+    merged, right, missed = np.sum([audit.draws(answers, dice) for audit, answers in answered], axis=0)
+    missed += dice.random(_DRAWS) ** 2 * (_UNSEEN_OF_MISSES * missed + _UNSEEN_OF_ALL * right)
+    return {"precision": _range(right, merged), "recall": _range(right, right + missed)}
 
 
 def draw_audit(matcher: Matcher, entities: Entities) -> Audit:

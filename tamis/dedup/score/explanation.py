@@ -9,6 +9,7 @@ import numpy as np
 from tamis.arrays import Array, Ints
 from tamis.dedup.cluster.linking import Bond
 from tamis.dedup.fields.schema import Field
+from tamis.dedup.kinds.place import metres_in
 from tamis.dedup.score.matcher import Matcher
 from tamis.dedup.score.odds import chance
 
@@ -49,6 +50,8 @@ class Explanation:
     fields: list[FieldEvidence]
     held_by: tuple[str, ...]
     """The fields whose difference keeps the pair from merging by itself."""
+    metres: Mapping[str, float]
+    """For each field that is a place, how far apart the two are."""
 
 
 def explain(matcher: Matcher, left: Ints, right: Ints, values: Sequence[tuple[Values, Values]]) -> list[Explanation]:
@@ -60,6 +63,11 @@ def explain(matcher: Matcher, left: Ints, right: Ints, values: Sequence[tuple[Va
     bits = matcher.field_odds(comparison).astype(np.float64) / math.log(2)
     bits = np.where(vectors["equal"] > 0, np.maximum(bits, 0), bits)
     columns = (_agreements(vectors), vectors["similarity"].astype(np.float64).round(3), bits)
+    distances = {
+        field.name: np.where(own["compared"] > 0, metres_in(own), np.nan)
+        for field, own in zip(fields, vectors, strict=True)
+        if field.kind == "place"
+    }
     explanations = []
     for pair, (score, bond, *figures) in enumerate(
         zip(scores.tolist(), bonds.tolist(), *(column.T.tolist() for column in columns), strict=True)
@@ -71,7 +79,8 @@ def explain(matcher: Matcher, left: Ints, right: Ints, values: Sequence[tuple[Va
         ]
         named = tuple(fields[place].name for place in np.flatnonzero(causes[bond][:, pair])) if bond else ()
         why = _sentence(evidence) + (_REMARKS[bond] + ", ".join(named) if bond else "")
-        explanations.append(Explanation(score, why, evidence, named if bond == Bond.VETOED else ()))
+        metres = {name: round(float(far[pair]), 1) for name, far in distances.items() if not np.isnan(far[pair])}
+        explanations.append(Explanation(score, why, evidence, named if bond == Bond.VETOED else (), metres))
     return explanations
 
 

@@ -74,7 +74,7 @@ def clean_stored(
     if terms.again:
         if len(rows) and (rows < 0).all() and not session.config.deleted:
             raise TamisError("The state folder no longer holds the records of this run. Run `tamis clean` again.")
-        if decisions:
+        if decisions or session.upkeep.changes is None:
             turnover.conclude(decisions, thoroughly=True)
     else:
         if terms.complete:

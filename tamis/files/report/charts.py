@@ -7,7 +7,7 @@ import numpy as np
 from tamis.arrays import Floats, Ints
 from tamis.points import PointModel
 
-BINS = 50
+BINS, COLOURS = 50, 8
 DRAWN_REPRESENTATIVES = 2_000
 """More would hide the points."""
 
@@ -34,6 +34,8 @@ class Scatter(NamedTuple):
     centroids: list[Dot]
     low: Floats
     high: Floats
+    colours: dict[int, int]
+    """Each cluster's place in the palette."""
 
 
 def histogram(merged: Floats, asked: Floats) -> list[Bar]:
@@ -71,6 +73,22 @@ def scatter(points: Floats, clusters: Ints, model: PointModel) -> Scatter:
         return [Dot(round(x, 2), round(100 - y, 2), label) for (x, y), label in rows]
 
     step = 1 + (len(owners) - 1) // DRAWN_REPRESENTATIVES
-    return Scatter(
-        dots(points, clusters), dots(representatives[::step], owners[::step]), dots(centroids, ids), low, high
-    )
+    drawn = dots(points, clusters), dots(representatives[::step], owners[::step])
+    return Scatter(*drawn, dots(centroids, ids), low, high, colours([*drawn[0], *drawn[1]]))
+
+
+def colours(dots: list[Dot]) -> dict[int, int]:
+    """Each cluster in turn takes the colour whose nearest dot so far is furthest from its own.
+
+    >>> colours([Dot(0, 0, 0), Dot(1, 0, 8)])
+    {0: 0, 8: 1}
+    """
+    table = np.array([dot for dot in dots if dot.cluster >= 0]).reshape(-1, 3)
+    places, owners = table[:, 0] + 1j * table[:, 1], table[:, 2].astype(int)
+    nearest, chosen = np.full((COLOURS, len(places)), np.inf), {}
+    for cluster in np.unique(owners).tolist():
+        own = owners == cluster
+        chosen[cluster] = colour = int(nearest[:, own].min(axis=1).argmax())
+        for place in places[own]:
+            np.minimum(nearest[colour], np.abs(places - place), out=nearest[colour])
+    return chosen

@@ -13,6 +13,7 @@ from tamis.files.report import charts
 from tamis.files.warnings.results import warnings
 from tamis.ledger import Ledger, Views
 from tamis.nested import Json, flatten
+from tamis.values import clusters_of
 from tamis.web.marks import marked
 
 CHANGES_SHOWN = 15
@@ -46,6 +47,7 @@ def write_report(path: Path, outcome: Outcome) -> None:
         counts=outcome.counts,
         warnings=warnings(outcome),
         changes=_changes(outcome),
+        spellings=clusters_of(outcome.values)[:CLUSTERS_SHOWN] if outcome.values else [],
         fields=_fields(outcome)[:FIELDS_SHOWN],
         dedup=_duplicates(outcome.ledger) if outcome.ledger is not None and len(outcome.ledger) else None,
         points=_points(outcome),
@@ -90,8 +92,10 @@ def _duplicates(ledger: Ledger) -> Json:
     weakest = merged[np.argsort(scores, kind="stable")[:MERGES_SHOWN]]
     shared = np.flatnonzero(sizes > 1)
     largest = shared[np.argsort(-sizes[shared], kind="stable")[:ENTITIES_SHOWN]]
+    compared = {name for field in (ledger.dedup_model.fields if ledger.dedup_model else ()) for name in field.columns}
     return {
         "model": ledger.dedup_model,
+        "compared": [name for name in ledger.field_names if name in compared],
         "bars": charts.histogram(scores, ledger.results(ledger.asking())["candidate_score"]),
         "merges": views.pairs(weakest, ledger.results(weakest)["match"].astype(np.int64)),
         "entities": [entity | {"fields": flatten(entity["fields"])} for entity in views.entities(largest)],

@@ -10,16 +10,17 @@ from tamis.files.reopening import Reopened
 from tamis.ledger import Ledger, Views
 from tamis.nested import Json
 from tamis.records.decisions import Decision
+from tamis.web.answers import Answers, subjects
 
 
 class OpenReviews:
     """The questions of one run that no decision has settled since."""
 
-    def __init__(self, outcome: Reopened) -> None:
+    def __init__(self, outcome: Reopened, answers: Answers) -> None:
         self.ledger = outcome.ledger
         self._values = {question["id"]: question for question in value_reviews(outcome.values)}
         self._rows: dict[str, int] = {}
-        self._answers: dict[tuple[str | None, str | None], dict[str | None, str]] = {}
+        self._answers = answers
         self.priorities = {review_id: question["priority"] for review_id, question in self._values.items()}
         if self.ledger is not None:
             self._ask(self.ledger, Views(self.ledger).open_reviews())
@@ -30,8 +31,9 @@ class OpenReviews:
         return self._values.get(review_id)
 
     def decide(self, decisions: Sequence[Decision]) -> None:
-        """Entities follow at once. What takes learning again, corrections included, waits for the next run."""
-        self._decide_values([decision for decision in decisions if decision.kind == "value"])
+        """The answers have taken them already. Entities follow at once; what takes learning does not."""
+        for decision in (decision for decision in decisions if decision.kind == "value"):
+            self._follow_answer(*subjects(decision))
         if self.ledger is None:
             return
         self.ledger.decide(decisions)
@@ -46,16 +48,12 @@ class OpenReviews:
         self._rows.update(zip(ids, rows.tolist(), strict=True))
         self.priorities.update(zip(ids, ledger.results(rows)["priority"].tolist(), strict=True))
 
-    def _decide_values(self, decisions: Sequence[Decision]) -> None:
-        """A value is settled by a yes, or by a no to each of its candidates."""
-        for decision in decisions:
-            self._answers.setdefault((decision.field, decision.value), {})[decision.proposal] = decision.decision
-        for review_id, question in self._values.items() if decisions else ():
-            answers = self._answers.get((question["field"], question["value"]), {})
-            if "yes" in answers.values() or all(answers.get(one["value"]) == "no" for one in question["candidates"]):
-                self.priorities.pop(review_id, None)
+    def _follow_answer(self, subject: str) -> None:
+        if question := self._values.get(f"v-{subject}"):
+            if (answer := self._answers.get(subject)) and answer.settles(question):
+                self.priorities.pop(question["id"], None)
             else:
-                self.priorities[review_id] = question["priority"]
+                self.priorities[question["id"]] = question["priority"]
 
 
 def _ids(ledger: Ledger, rows: Ints, candidates: Ints) -> list[str]:

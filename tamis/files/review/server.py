@@ -16,7 +16,7 @@ def serve(folder: Path, host: str, port: int) -> None:
     """Serve the page until interrupted. Port 0 takes a free one."""
     app = web.Application(middlewares=[guard(host, configured_token())])
     with listen(host, port) as listener:
-        print(f"Opening {folder}, which takes about as long as cleaning it did.", flush=True)
+        print(f"Opening {folder}.", flush=True)
         backend = FolderBackend(folder)
         add_routes(app, backend)
         ready = f"Review at {url_of(host, listener)} (Ctrl+C stops; every decision is kept)."

@@ -17,6 +17,9 @@ export const counted = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? o
 /** Rounded down, so that a score in doubt never reads as 1. */
 export const score = (n) => (Math.floor(100 * n + 1e-6) / 100).toFixed(2);
 
+/** A field's name, which may break between its words and nowhere else. */
+export const label = (name) => name.split(/(?<=[_./])|(?<=\p{Ll})(?=\p{Lu})/u).flatMap((word) => [word, h("wbr")]);
+
 /** A field's value, or the word for having none. */
 export const value = (text) => (text ? h("span.value", text) : h("span.blank", "blank"));
 

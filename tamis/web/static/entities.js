@@ -1,7 +1,7 @@
 // Searching entities, and one entity with its golden record and members.
 
-import { counted, empty, entityLink, h, line, value } from "./dom.js";
-import { notice } from "./frame.js";
+import { counted, empty, entityLink, h, label, line, value } from "./dom.js";
+import { pace } from "./pace.js";
 import { call, decide } from "./server.js";
 
 const TYPING_MILLISECONDS = 250;
@@ -34,6 +34,8 @@ async function search() {
   if (text === input.value.trim()) results.replaceChildren(...shown);
 }
 
+addEventListener("applied", search);
+
 /** Results are fetched again on coming back to them, but never shift under the reader. */
 export function searchView() {
   search();
@@ -46,7 +48,7 @@ function goldenRow(field, { fields, provenance, conflicts, members: keys }) {
   );
   return h(
     "tr",
-    h("th", { scope: "row" }, field),
+    h("th", { scope: "row" }, label(field)),
     h("td", value(fields[field])),
     h("td.muted.small.value", provenance[field] ?? (fields[field] && keys[0])),
     h("td", others),
@@ -98,12 +100,11 @@ export function entityView(id) {
   let stayer; // The id may leave with a member that is taken out, so the view then follows one that stays.
   let drawn;
 
-  async function change(action) {
-    try {
-      await action();
-    } catch (error) {
-      return notice(`Not saved. ${error.message}`);
-    }
+  const pacing = pace(body);
+
+  const change = (action) => pacing.act(() => action().then(announce));
+
+  async function announce() {
     const undoButton = h("button", { onclick: undo }, "Undo", h("kbd", { ariaHidden: "true" }, "U"));
     const said = h("p", "Record ", h("strong.value", takenOut.at(-1)?.key), " is kept apart from this entity from now on.");
     banner.replaceChildren(said, undoButton);
@@ -113,6 +114,7 @@ export function entityView(id) {
 
   const takeOut = (key) =>
     change(async () => {
+      if (takenOut.some((one) => one.key === key)) return; // A stream has yet to show that it is out.
       const { decisions, undo } = await call("api/detach", { key });
       await decide(decisions);
       takenOut.push({ key, undo });
@@ -121,9 +123,8 @@ export function entityView(id) {
 
   const undo = () =>
     change(async () => {
-      const last = takenOut.at(-1);
-      await decide(last.undo);
-      if (takenOut.at(-1) === last) takenOut.pop();
+      await decide(takenOut.at(-1).undo);
+      takenOut.pop();
     });
 
   async function fetchEntity() {

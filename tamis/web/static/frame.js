@@ -18,14 +18,20 @@ export function trouble(text = "") {
   Object.assign(document.querySelector("#trouble"), { textContent: text, hidden: !text });
 }
 
-/** Asks for one line of text, after any question that is already open. Resolves to null if dismissed. */
-export function ask(title, hint, { type = "text", value = "" } = {}) {
+function converse(title, hint, { input: wanted, action = "Continue", cancels = true }) {
   const show = (resolve) => {
-    const input = Object.assign(dialog.querySelector("input"), { type, value });
+    const input = Object.assign(dialog.querySelector("input"), wanted, { hidden: !wanted, required: Boolean(wanted) });
+    const [proceed, cancel] = dialog.querySelectorAll("button");
     dialog.querySelector("h1").textContent = title;
     dialog.querySelector("span").textContent = hint;
-    dialog.querySelector("form").onsubmit = () => resolve(input.value.trim() || null);
-    dialog.oncancel = () => resolve(null);
+    proceed.textContent = action;
+    Object.assign(cancel, { hidden: !cancels, onclick: () => dialog.close() });
+    let answer = null;
+    dialog.querySelector("form").onsubmit = () => void (answer = wanted ? input.value.trim() || null : true);
+    dialog.onclose = () => {
+      input.value = "";
+      resolve(answer);
+    };
     dialog.showModal();
     input.select();
   };
@@ -34,10 +40,17 @@ export function ask(title, hint, { type = "text", value = "" } = {}) {
   return lastAsked;
 }
 
+/** Asks for one line of text, after any question that is already open. Resolves to null if dismissed. */
+export const ask = (title, hint, { type = "text", value = "", cancels } = {}) =>
+  converse(title, hint, { input: { type, value }, cancels });
+
+/** Resolves to whether the reviewer wants the action. */
+export const confirm = async (title, hint, action) => Boolean(await converse(title, hint, { action }));
+
 /** Whether a key press is meant as a shortcut, rather than as typing, or a key held down. */
 export function isShortcut(event) {
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  return !(modified || event.repeat || dialog.open || event.target.matches("input"));
+  return !(modified || event.repeat || dialog.open || event.target.matches("input, select"));
 }
 
 export function showName() {

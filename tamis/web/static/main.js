@@ -1,60 +1,99 @@
 // Chooses the view from the address, keeps it fresh, and runs the header.
-// A view is {element, refresh(), press?(key)}.
+// A view is {element, refresh(), press?(key), showStatus?(status)}.
 
+import { accuracyView } from "./accuracy.js";
 import { counted, number } from "./dom.js";
 import { entityView, searchView } from "./entities.js";
-import { askName, isShortcut, notice, showName, trouble } from "./frame.js";
+import { fieldsView, regrouping } from "./fields.js";
+import { askName, confirm, isShortcut, notice, showName, trouble } from "./frame.js";
 import { overviewView } from "./overview.js";
 import { reviewView } from "./review.js";
-import { call } from "./server.js";
+import { call, signOut } from "./server.js";
+import { valuesView } from "./values.js";
 
 const REFRESH_MILLISECONDS = 2000;
+const VIEWS = {
+  review: () => reviewView,
+  entities: (id) => (id ? entityView(decoded(id)) : searchView()),
+  values: valuesView,
+  fields: () => fieldsView,
+  accuracy: () => accuracyView,
+  overview: () => overviewView,
+};
 const main = document.querySelector("main");
-const applyButton = document.querySelector("#apply");
+const [applyButton, signOutButton] = [document.querySelector("#apply"), document.querySelector("#sign-out")];
+const failures = { status: "", view: "" }; // What is down explains a view's failure, and so comes first.
 let view;
-let applying = false;
+let applying = "";
+
+/** An address that was cut or mistyped names no entity, and the view says so. */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
 
 function route() {
-  const [, page, id] = location.hash.match(/^#(entities|overview)(?:\/(.+))?$/) ?? [null, "review"];
-  if (page === "entities") view = id ? entityView(decodeURIComponent(id)) : searchView();
-  else view = page === "overview" ? overviewView : reviewView;
+  const [, named, id] = location.hash.match(/^#([a-z]+)(?:\/(.+))?$/) ?? [];
+  const page = Object.hasOwn(VIEWS, named) ? named : "review";
+  view = VIEWS[page](id);
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${page}` ? "page" : null;
   main.replaceChildren(view.element);
   (main.querySelector("[type=search]") ?? main).focus({ preventScroll: true });
   scrollTo(0, 0);
-  return refresh();
+  return refreshAll();
 }
 
-async function refreshHeader() {
-  const { name, backlog, unapplied } = await call("api/status");
+async function showStatus() {
+  const status = await call("api/status");
+  const { name, backlog, unapplied } = status;
   document.title = `Tamis · ${name}`;
   document.querySelector("#name").textContent = name;
   document.querySelector("#backlog").textContent = number(backlog);
+  signOutButton.hidden = !sessionStorage.token;
   applyButton.hidden = !unapplied;
-  applyButton.disabled = applying;
-  applyButton.textContent = applying ? "Applying…" : `Apply ${counted(unapplied ?? 0, "decision")}`;
+  applyButton.disabled = Boolean(applying);
+  applyButton.textContent = applying || `Apply ${counted(unapplied ?? 0, "decision")}`;
+  view.showStatus?.(status);
+  return status.trouble;
 }
 
-async function refresh() {
-  try {
-    await Promise.all([refreshHeader(), view.refresh()]);
-    trouble();
-  } catch (error) {
-    trouble(`${error.message} Trying again…`);
-  }
+async function attempt(part, work) {
+  failures[part] = await work().catch((error) => `${error.message} Trying again…`);
+  trouble(failures.status || failures.view || "");
 }
+
+const refreshStatus = () => attempt("status", showStatus);
+const refreshView = () => attempt("view", async () => void (await view.refresh()));
+const refreshAll = () => Promise.all([refreshStatus(), refreshView()]);
 
 async function apply() {
-  applying = true;
-  Object.assign(applyButton, { disabled: true, textContent: "Applying…" });
+  const begin = (text) => Object.assign(applyButton, { disabled: true, textContent: (applying = text) });
   try {
-    await call("api/apply", {});
-    notice("The output files now follow your decisions.");
+    begin("Working it out…");
+    const effect = await call("api/preview", {});
+    const hint = `${effect.before ? regrouping(effect) : ""} The output files will be written anew.`;
+    if (await confirm("Apply your decisions?", hint, "Write the files")) {
+      begin("Applying…");
+      await call("api/apply", {});
+      notice("The output files now follow your decisions.");
+      dispatchEvent(new Event("applied"));
+    }
   } catch (error) {
-    notice(`Not applied. ${error.message}`);
+    notice(`${error.unconfirmed ? "" : "Not applied. "}${error.message}`);
   }
-  applying = false;
-  await refresh();
+  applying = "";
+  await refreshAll();
+}
+
+/** Each part has a loop of its own, so that a view which hangs cannot keep the banner from saying why. */
+async function keepFresh(refresh) {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));
+    if (!document.hidden) await refresh();
+  }
 }
 
 /** The key's Latin letter or digit, which in other layouts is found by its place on the keyboard. */
@@ -70,13 +109,13 @@ addEventListener("keydown", (event) => {
   if (key === "/" || view.press?.(key)) event.preventDefault();
 });
 addEventListener("hashchange", route);
-addEventListener("decided", () => refreshHeader().catch((error) => trouble(error.message)));
+addEventListener("decided", refreshStatus);
+document.addEventListener("visibilitychange", () => document.hidden || refreshAll());
 applyButton.onclick = apply;
+signOutButton.onclick = () => signOut();
 document.querySelector("#who").onclick = askName;
 
 showName();
-await route();
-for (;;) {
-  await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));
-  if (!document.hidden) await refresh();
-}
+route();
+keepFresh(refreshStatus);
+keepFresh(refreshView);

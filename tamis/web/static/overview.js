@@ -59,7 +59,7 @@ function rate({ records }) {
 
 async function refresh() {
   const overview = await call("api/overview");
-  if (overview.lag != null) overview.rate = rate(overview);
+  if (overview.lag != null && overview.records != null) overview.rate = rate(overview);
   const parts = [
     h("h1", "Overview"),
     figures(FIGURES, overview),

@@ -1,6 +1,6 @@
 // The question whether two records describe the same thing.
 
-import { bar, counted, entityLink, h, line, marked, score } from "./dom.js";
+import { bar, counted, entityLink, h, label, line, marked, number, score } from "./dom.js";
 
 const FRAME_PIXELS = 340; // The height of what stands above and below the fields.
 
@@ -30,11 +30,17 @@ function inReadingOrder(rows) {
 function fieldRow({ field, record, candidate }, all) {
   return h(
     isAlike({ record, candidate }) ? "tr.alike" : "tr",
-    h("th", { scope: "row" }, field),
+    h("th", { scope: "row" }, label(field)),
     h("td", marked(record)),
     h("td", marked(candidate)),
-    h("td", share(all.find((evidence) => evidence.field === field), all)),
+    h("td", all && share(all.find((evidence) => evidence.field === field), all)),
   );
+}
+
+function distanceRow([field, metres]) {
+  const distance = metres < 1000 ? `${Math.round(metres)} m` : `${number(Number((metres / 1000).toPrecision(3)))} km`;
+  const cell = h("td.distance", { colSpan: 2 }, h("strong", distance), " apart");
+  return h("tr", h("th", { scope: "row", title: field }, "Distance"), cell, h("td"));
 }
 
 const sideHeading = ({ key }) => h("th", { scope: "col" }, "Record ", h("strong.value", key));
@@ -53,27 +59,47 @@ function others({ entity, members, member_count: count }) {
   );
 }
 
+/** Two records side by side. Without `evidence`, nothing shows what Tamis makes of them. */
+export function pairTable({ record, candidate, marks, evidence, metres = {} }, lastRow) {
+  const headings = [h("th", "Field"), sideHeading(record), sideHeading(candidate), h("th", evidence && "Share of the score")];
+  const rows = inReadingOrder(marks).map((row) => fieldRow(row, evidence));
+  return h(
+    evidence ? "table.pair" : "table.pair.blind",
+    h("thead", h("tr", headings)),
+    h("tbody", rows, Object.entries(metres).map(distanceRow), lastRow),
+  );
+}
+
+function runnersUp(listed, choose) {
+  const row = (one) =>
+    h(
+      "li",
+      h("strong.number", score(one.score)),
+      h("div", line(one.fields), h("p.muted.small", one.why)),
+      h("button", { onclick: choose(one.match), ariaLabel: `It is ${one.id}` }, "It is this one"),
+    );
+  return h("div.stack", h("h2", "Others in the list that it may be"), h("ul.runners-up", listed.map(row)));
+}
+
 export function pairQuestion(review, answer) {
-  const { record, candidate, evidence } = review;
-  const decide = (decision) => () =>
-    answer([{ kind: "duplicate", record: record.key, candidate: candidate.key, decision }]);
+  const { record, candidate } = review;
+  const about = (key, decision) => ({ kind: "duplicate", record: record.key, candidate: key, decision });
+  const decide = (decision) => () => answer([about(candidate.key, decision)]);
+  const choose = (key) => () => answer([about(candidate.key, "no"), about(key, "yes")]);
+  const hasOthers = !review.looks_up && (record.member_count !== 1 || candidate.member_count !== 1);
+  const heading = review.looks_up ? "Is this its row in the list?" : "Are these the same?";
   const element = h(
     "section.card.stack",
     h(
       "div.heading",
-      h("div", h("h1", "Are these the same?"), h("p.muted", review.why)),
+      h("div", h("h1", heading), h("p.muted", review.why)),
       h("div.score", h("strong", score(review.score)), h("span.muted.small", "score")),
     ),
-    h(
-      "table.pair",
-      h("thead", h("tr", h("th", "Field"), sideHeading(record), sideHeading(candidate), h("th", "Share of the score"))),
-      h(
-        "tbody",
-        inReadingOrder(review.marks).map((marks) => fieldRow(marks, evidence)),
-        (record.member_count !== 1 || candidate.member_count !== 1) &&
-          h("tr", h("th", { scope: "row" }, "Already merged with"), others(record), others(candidate), h("td")),
-      ),
+    pairTable(
+      review,
+      hasOthers && h("tr", h("th", { scope: "row" }, "Already merged with"), others(record), others(candidate), h("td")),
     ),
+    review.runners_up.length > 0 && runnersUp(review.runners_up, choose),
     review.abridged && h("p.muted.small", "These records are too large to show whole, so long values are cut short."),
   );
   const buttons = [

@@ -1,54 +1,60 @@
 // The queue: one question at a time, with answering, skipping and undoing.
 
-import { empty, h, number } from "./dom.js";
+import { actionBar } from "./actions.js";
+import { counted, empty, h, number } from "./dom.js";
 import { notice } from "./frame.js";
+import { pace } from "./pace.js";
 import { pairQuestion } from "./pair.js";
-import { call, decide } from "./server.js";
+import { call, decide, randomId, undoing } from "./server.js";
 import { spellingQuestion } from "./spelling.js";
 
 const MOST_SKIPPED = 2000; // As many as the server takes.
-const SURPRISE_MILLISECONDS = 800; // A key pressed this soon after a question left by itself was meant for that one.
+const STALE_MILLISECONDS = 10_000; // A little less than the server lends a question for.
+const GONE = {
+  settled: "Another answer has settled that question.",
+  taken: "Another reviewer has that question now.",
+};
 
-const page = (sessionStorage.page ??= crypto.getRandomValues(new Uint32Array(2)).join("-"));
-const [progress, stage, actions] = [h("div.progress"), h("div"), h("div.actions")];
+const page = (sessionStorage.page ??= randomId());
+const [progress, learned, stage, actions] = [h("div.progress"), h("p.muted.small"), h("div"), actionBar()];
+const pacing = pace(stage);
 const past = []; // {review, decisions, earlier} for each answer, and {review} for each skip.
 let skipped = [];
 let answered = Number(sessionStorage.answered ?? 0);
 let backlog = 0;
 let current = null;
+let question = null;
 let undone = false; // An undone question stays in view although a stream has yet to ask it again.
-let busy = false;
 let turn = 0; // Counts actions, so that a refresh which one of them overtook is thrown away.
-let deafUntil = 0;
-let keys = {};
+let heardAt = 0;
 
-/** Runs one action at a time: a second key press must not answer a question that has not been seen. */
-async function act(action) {
-  if (busy || performance.now() < deafUntil) return;
-  [busy, stage.ariaBusy] = [true, "true"];
-  turn += 1;
-  try {
-    await action();
-  } catch (error) {
-    notice(error.message);
-  }
-  [busy, stage.ariaBusy] = [false, "false"];
+const act = (action) =>
+  pacing.act(() => {
+    turn += 1;
+    return action();
+  });
+
+async function borrow(showing) {
+  const next = await call("api/next", { page, skipped, showing: showing?.id, undone });
+  [backlog, heardAt] = [next.backlog, Date.now()];
+  return next;
 }
 
-async function saved(saving) {
-  try {
-    return await saving;
-  } catch (error) {
-    throw new Error(`Not saved. ${error.message}`);
-  }
+/** After a sleep, the question on the screen may long have gone to someone else. */
+async function isStillOurs() {
+  if (Date.now() - heardAt < STALE_MILLISECONDS || question.isTyping?.()) return true;
+  const next = await borrow(current).catch(() => ({}));
+  if (next.gone) replace(next);
+  return !next.gone;
 }
 
 const answer = (decisions) =>
   act(async () => {
-    const earlier = await saved(decide(decisions, { review: current.id }));
+    if (!(await isStillOurs())) return;
+    const earlier = await decide(decisions, { review: current.id });
     const gist = (some) => some.map(({ decision, proposal }) => [decision, proposal]).join();
     if (earlier && gist(earlier.decisions) !== gist(decisions)) {
-      notice(`${earlier.who} had answered otherwise. Your answer stands; Undo brings theirs back.`);
+      notice(`${earlier.who ?? "Someone"} had answered otherwise. Your answer stands; Undo brings theirs back.`);
     }
     past.push({ review: current, decisions, earlier });
     sessionStorage.answered = ++answered;
@@ -62,20 +68,26 @@ const skip = () =>
     await advance();
   });
 
+/** Resolves to a sentence if the question is not open again afterwards. */
+async function takeBack({ review, decisions, earlier }) {
+  const later = await decide(undoing(decisions), { review: review.id });
+  sessionStorage.answered = --answered;
+  if (later) return `${later.who ?? "Someone"} has answered that since, and their answer stands.`;
+  if (!earlier) return null;
+  await decide(earlier.decisions, { review: review.id, who: earlier.who ?? localStorage.who });
+  return `The answer of ${earlier.who ?? "before"} stands again.`;
+}
+
 const undo = () =>
   act(async () => {
-    const { review, decisions, earlier } = past.at(-1);
-    if (decisions) {
-      const undoing = decisions.map((decision) => ({ ...decision, decision: "undo" }));
-      await saved(decide(undoing, { review: review.id }));
-      if (earlier) await saved(decide(earlier.decisions, { review: review.id, who: earlier.who }));
-      sessionStorage.answered = --answered;
-      backlog += earlier ? 0 : 1;
-    }
+    const last = past.at(-1);
+    const outcome = last.decisions && (await takeBack(last));
     past.pop();
-    skipped = skipped.filter((id) => id !== review.id);
-    undone = true;
-    show(review);
+    skipped = skipped.filter((id) => id !== last.review.id);
+    undone = Boolean(last.decisions);
+    const next = await borrow(last.review).catch(() => ({}));
+    if (next.gone) return replace(next, outcome);
+    show(next.review ?? last.review);
   });
 
 const unskip = () =>
@@ -84,29 +96,33 @@ const unskip = () =>
     await advance();
   });
 
+/** If the next cannot be fetched, the answered one must still leave the screen. */
 async function advance() {
   undone = false;
-  const next = await call("api/next", { page, skipped });
-  backlog = next.backlog;
+  const next = await borrow(null).catch(() => ({ review: null }));
   show(next.review);
   scrollTo(0, 0);
 }
 
+function replace({ gone, review }, sentence) {
+  notice(sentence || GONE[gone]);
+  undone = false;
+  pacing.surprise();
+  show(review);
+}
+
 async function refresh() {
-  if (busy) return;
+  if (pacing.running) return;
   const began = turn;
-  const next = await call("api/next", { page, skipped, showing: current?.id });
-  if (busy || turn !== began) return;
-  backlog = next.backlog;
-  const stays = current && next.review?.id === current.id;
+  const next = await borrow(current);
+  if (pacing.running || turn !== began) return;
+  if (next.gone && question.isTyping?.()) return question.warn(`${GONE[next.gone]} What you send will stand.`);
+  if (next.gone) return replace(next);
+  undone &&= !next.review;
   // Records change and entities grow under a question. A value's is never redrawn: the reviewer may be typing.
-  if (stays && current.kind !== "value" && JSON.stringify(next.review) !== JSON.stringify(current)) show(next.review);
-  if (stays || undone) return showProgress();
-  if (current) {
-    notice("Another answer has settled that question.");
-    deafUntil = performance.now() + SURPRISE_MILLISECONDS;
-  }
-  if (current || next.review || stage.dataset.backlog !== String(backlog)) show(next.review);
+  const hasChanged = next.review && current?.kind !== "value" && JSON.stringify(next.review) !== JSON.stringify(current);
+  if (hasChanged || (!current && stage.dataset.backlog !== String(backlog))) show(next.review);
+  showProgress();
 }
 
 function showProgress() {
@@ -115,6 +131,17 @@ function showProgress() {
     h("progress", { value: answered, max: answered + backlog || 1, ariaLabel: "Progress" }),
     h("span.muted", `${number(backlog)} to go`),
   );
+}
+
+function showStatus({ learning }) {
+  learned.hidden = !learning?.answers;
+  if (learned.hidden) return;
+  const { answers, joined, parted, steady_for: steady } = learning;
+  const effect = `From ${counted(answers, "answer")}, Tamis has joined about ${counted(joined, "pair")} and parted ${number(parted)}. `;
+  const advice = steady
+    ? h("strong", `The last ${number(steady)} taught it nothing new: more answers now settle only their own pairs.`)
+    : "Answers are still changing the result.";
+  learned.replaceChildren(effect, advice);
 }
 
 function finished() {
@@ -129,31 +156,17 @@ function finished() {
 
 function show(review) {
   current = review;
-  const question = review && (review.kind === "value" ? spellingQuestion : pairQuestion)(review, answer);
-  const buttons = [
-    ...(question?.buttons ?? []),
+  question = review && (review.kind === "value" ? spellingQuestion : pairQuestion)(review, answer);
+  const always = [
     { label: "Skip", key: "k", run: review && skip },
     { label: "Undo", key: "u", run: past.length > 0 && undo },
   ];
-  keys = { ...question?.keys, ...Object.fromEntries(buttons.map(({ key, run }) => [key, run])) };
-
-  const focused = [...actions.children].indexOf(document.activeElement);
-  actions.replaceChildren(...buttons.map(button));
-  actions.children[focused]?.focus();
+  actions.show([...(question?.buttons ?? []), ...always], question?.keys);
   Object.assign(stage.dataset, { review: review?.id ?? "", backlog });
   stage.replaceChildren(question?.element ?? finished());
   showProgress();
 }
 
-function button({ label, key, run, look = "" }) {
-  const properties = { onclick: run || null, disabled: !run, className: look, ariaKeyShortcuts: key };
-  return h("button", properties, label, h("kbd", { ariaHidden: "true" }, key.toUpperCase()));
-}
-
-function press(key) {
-  if (!keys[key]) return false;
-  keys[key]();
-  return true;
-}
-
-export const reviewView = { element: h("div.stack.review", progress, stage, actions), refresh, press };
+learned.hidden = true;
+const element = h("div.stack.review", progress, learned, stage, actions.element);
+export const reviewView = { element, refresh, showStatus, press: actions.press };

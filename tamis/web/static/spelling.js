@@ -27,6 +27,7 @@ export function spellingQuestion(review, answer) {
     if (input.value.trim()) choose(input.value.trim());
   };
 
+  const warning = h("p.warning", { role: "status", hidden: true });
   const element = h(
     "section.card.stack",
     h("h1", "Is this a misspelling?"),
@@ -39,6 +40,7 @@ export function spellingQuestion(review, answer) {
       input,
       h("button", "Use this"),
     ),
+    warning,
   );
   const buttons = [
     { label: choices.length > 1 ? "Use the first" : "Correct it", key: "s", run: choices[0].onclick, look: "primary" },
@@ -49,5 +51,7 @@ export function spellingQuestion(review, answer) {
     input.focus();
     input.select();
   };
-  return { element, buttons, keys };
+  const isTyping = () => document.activeElement === input || input.value !== review.value;
+  const warn = (text) => void Object.assign(warning, { textContent: text, hidden: false });
+  return { element, buttons, keys, isTyping, warn };
 }
