@@ -117,6 +117,7 @@ def _events(count: int, dice: Random) -> pl.DataFrame:
         dice.choice(["updated", "signed_up"]): lambda row: f"{start + timedelta(days=dice.randrange(900)):%d/%m/%Y}",
         dice.choice(["total", "paid"]): lambda row: f"{dice.lognormvariate(3, 1.2):.2f}",
         dice.choice(["stage", "tier"]): lambda row: dice.choice(["new", "new", "won", "lost", "waiting"]),
+        dice.choice(["newsletter", "active"]): lambda row: dice.choice(["true", "false"]),
         dice.choice(["owner", "handled_by"]): lambda row: dice.choice(staff),
         dice.choice(["comment", "subject"]): lambda row: ". ".join(dice.sample(phrases, dice.randrange(3))),
     }

@@ -60,7 +60,8 @@ class StreamBackend:
     async def values(self) -> ValueModel | None:
         parts = dict(self._follower.model_parts)
         if MANIFEST in parts and orjson.loads(parts[MANIFEST])["epoch"] != self._models.epoch:
-            self._models = await asyncio.to_thread(from_parts, parts, self._pipeline.config) or self._models
+            whole = await asyncio.to_thread(from_parts, parts, self._pipeline.config)
+            self._models = whole or self._models
         return self._models.values
 
     async def preview(self, fields: Mapping[str, Json] | None = None) -> Json:

@@ -92,7 +92,7 @@ class DedupModel:
         ):
             return None
         used, unused = document["schema"]
-        parts = {name: value for name, value in document.items() if name != "matcher"} | {
+        parts: Json = {name: value for name, value in document.items() if name != "matcher"} | {
             "schema": Schema(
                 tuple(Field(**{name: _frozen(value) for name, value in one.items()}) for one in used),
                 tuple(Unused(*map(_frozen, one)) for one in unused),

@@ -36,8 +36,8 @@ def column_reports(model: DedupModel) -> dict[str, ColumnReport]:
     agreement = model.agreement
     for place, field in enumerate(model.fields):
         bits = np.log2(agreement.m_levels[place] / agreement.u_levels[place]).tolist()
-        weights = (bits[-1], bits[0]) if agreement.witnesses[place] >= _ENOUGH_WITNESSES else (None, None)
+        equal, other = (bits[-1], bits[0]) if agreement.witnesses[place] >= _ENOUGH_WITNESSES else (None, None)
         has_veto = bool(model.vetoes[place, :-1].any())
-        report = ColumnReport(field.why, field.name, field.kind, field.role, *weights, has_veto, field.placeholders)
+        report = ColumnReport(field.why, field.name, field.kind, field.role, equal, other, has_veto, field.placeholders)
         reports |= dict.fromkeys(field.columns, report)
     return reports

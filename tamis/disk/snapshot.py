@@ -97,8 +97,8 @@ class Snapshot:
             for name, described, saved in arrays:
                 if Path(saved[0]).name != saved[0]:
                     raise ValueError("it names a file outside its folder")
-                dtype = descr_to_dtype(described if isinstance(described, str) else list(map(tuple, described)))
-                part.arrays[name] = Paged.opened(dtype, folder, Saved(*saved))
+                layout: Any = described if isinstance(described, str) else list(map(tuple, described))
+                part.arrays[name] = Paged.opened(descr_to_dtype(layout), folder, Saved(*saved))
         return storage
 
     @staticmethod

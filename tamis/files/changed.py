@@ -42,7 +42,7 @@ class Changed:
 
     def live(self, ledger: Ledger) -> Ints:
         entities = np.concatenate([self.touched, np.arange(self.known, len(ledger.sizes))])
-        return entities[ledger.sizes[entities] > 0]
+        return np.compress(ledger.sizes[entities] > 0, entities)
 
     def table(self, ledger: Ledger) -> pl.DataFrame:
         """`other` is the entity that one was merged into, or split from."""

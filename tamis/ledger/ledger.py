@@ -113,8 +113,9 @@ class Ledger:
         self._bind(pairs)
 
     def _bind(self, decisions: Sequence[Decision]) -> None:
-        rows = self._store.find([key for decision in decisions for key in decision.pair]) if decisions else np.zeros(0)
-        for decision, (record, candidate) in zip(decisions, rows.reshape(-1, 2).tolist(), strict=True):
+        keys = [key for decision in decisions for key in decision.pair]
+        rows: list[int] = self._store.find(keys).tolist() if keys else []
+        for decision, record, candidate in zip(decisions, rows[::2], rows[1::2], strict=True):
             if NO_ROW not in (record, candidate):
                 self._engine.decide(record, candidate, _ANSWERS[decision.decision])
 
@@ -349,7 +350,7 @@ class Ledger:
     def entities(self, rows: Ints | None = None) -> Ints:
         """The entities of these rows, each once, in the order of its first row."""
         entities: Ints = self._published.results["entity"][self._or_all(rows)]
-        return entities[pl.Series(entities).is_first_distinct().to_numpy()]
+        return entities.compress(pl.Series(entities).is_first_distinct().to_numpy())
 
     def entity_ids(self, entities: Ints) -> pl.Series:
         return (entity_id(self.shard, 0).removesuffix("0") + pl.Series(entities).cast(pl.String)).alias("entity")

@@ -163,7 +163,7 @@ class Views:
     def _with_runners_up(self, views: list[Json], rows: Ints, chosen: str) -> list[Json]:
         if self.ledger.config.reference is None or not views:
             return views
-        by_record = {view["record"]: view | {"runners_up": []} for view in views}
+        by_record: dict[str, Json] = {view["record"]: view | {"runners_up": []} for view in views}
         for other in self.listed(rows):
             if (view := by_record[other.pop("record")])[chosen] != other["match"]:
                 view["runners_up"].append(other)

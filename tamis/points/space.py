@@ -46,7 +46,8 @@ class Space(NamedTuple):
                 return points / self.scales if self.scales else points
         north, east = points[:, self.latitude], points[:, 1 - self.latitude]
         north, east = np.radians(np.where((np.abs(north) <= 90) & (np.abs(east) <= 360), [north, east], np.nan))
-        return _RADIUS * np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+        on_a_unit_sphere = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+        return np.asarray(_RADIUS * on_a_unit_sphere)
 
     def back(self, points: Floats) -> Floats:
         if self.latitude is None:

@@ -176,7 +176,7 @@ def _put_number(room: Array, at: int, number: int) -> int:
 
 @inner
 def _get_number(content: Array, at: int) -> tuple[int, int]:
-    number = shift = 0
+    number, shift = np.int64(0), 0
     while content[at] > 127:
         number, shift, at = number | (np.int64(content[at]) & 127) << shift, shift + 7, at + 1
-    return number | np.int64(content[at]) << shift, at + 1
+    return int(number | np.int64(content[at]) << shift), at + 1

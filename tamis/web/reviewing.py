@@ -56,7 +56,7 @@ class ReviewRoutes:
             gone = "taken"
         if gone or not lent:
             lent = self._desk.lend(priorities, page=body.page, now=now, skipped=body.skipped)
-        review = await self._backend.review(lent) if lent in priorities else None
+        review = await self._backend.review(lent) if lent and lent in priorities else None
         question = await presenting.question(review, self._backend) if review else None
         return {"review": question, "backlog": len(priorities), "gone": gone}
 

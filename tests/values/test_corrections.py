@@ -221,13 +221,18 @@ def test_titles_stay_where_they_tell_a_husband_from_a_wife():
     assert clean(counts) == {"Mrs Ada Holm": "Ada Holm", "Dr Ada Holm": "Ada Holm"}
 
 
-@pytest.mark.parametrize("placed", ["{} WA", "{}, CO"])
-def test_a_place_after_a_name_is_only_asked_about_where_nothing_else_speaks_for_dropping_it(placed):
+@pytest.mark.parametrize(("placed", "abroad"), [("{}, CO", {}), ("{} WA", {"Yokohama": 400})])
+def test_a_place_after_a_name_is_only_asked_about_where_nothing_else_speaks_for_dropping_it(placed, abroad):
     """Berlin, NJ is not Berlin, however many of the column's other towns carry their state needlessly."""
     variants = {placed.format(town): town for town in towns(20)}
-    model = learn(column(dict.fromkeys(towns(40), 15) | dict.fromkeys(variants, 1)))
+    model = learn(column(dict.fromkeys(towns(40), 15) | dict.fromkeys(variants, 1) | abroad))
     assert corrections(model, pl.DataFrame({"value": list(variants)})) == {}
     assert {question.value: question.candidates[0][0] for question in model.questions} == variants
+
+
+def test_a_region_that_runs_into_any_town_at_random_is_dropped():
+    variants = {f"{town} WA": town for town in towns(20)}
+    assert clean(dict.fromkeys(towns(40), 15) | dict.fromkeys(variants, 1)) == variants
 
 
 def test_a_place_after_a_name_is_dropped_where_another_field_agrees():

@@ -35,7 +35,8 @@ class Changelog:
 
     async def claim(self, writer: BatchProducer) -> None:
         """Commit a message. Whatever a former owner committed comes before it."""
-        ends = await writer.commit([Outgoing(*self.partition, f"{_OURS}claim".encode(), None)])
+        topic, partition = self.partition
+        ends = await writer.commit([Outgoing(topic, partition, f"{_OURS}claim".encode(), None)])
         self.end = ends[self.partition]
 
     async def read(self, reader: PartitionReader, start: Mark | None = None) -> AsyncIterator[list[Entry]]:

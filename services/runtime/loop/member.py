@@ -180,7 +180,9 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         changelog = self._pipeline.changelog(self.job.name)
         for number in range(self._pipeline.partitions(changelog)):
             if TopicPartition(self._topics[0], number) not in self.tasks:
-                Shelf(self._snapshots, changelog, number, self._pipeline.found[changelog]).remove_if_stale()
+                Shelf(
+                    self._snapshots, TopicPartition(changelog, number), self._pipeline.found[changelog]
+                ).remove_if_stale()
 
 
 def topics_of(pipeline: Pipeline, job: Job) -> tuple[str, ...]:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from aiokafka import TopicPartition
+
 from tamis.disk import Snapshot
 from tamis.stages.protocol import Stored
 from tamis.storage import Storage
@@ -30,8 +32,8 @@ class Mark(NamedTuple):
 class Shelf:
     """With no folder it holds nothing. `open`, `save` and `close` use the disk, so they belong on the task's thread."""
 
-    def __init__(self, folder: Path | None, changelog: str, partition: int, facts: TopicFacts) -> None:
-        self._snapshot, self._facts = Snapshot(folder and folder / f"{changelog}-{partition}"), facts
+    def __init__(self, folder: Path | None, changelog: TopicPartition, facts: TopicFacts) -> None:
+        self._snapshot, self._facts = Snapshot(folder and folder / f"{changelog.topic}-{changelog.partition}"), facts
         self._saved: Mark | None = None
         self._saved_at = self._pause = 0.0
         self.has_news = False

@@ -149,7 +149,7 @@ class Task:
         transactional_id = self._pipeline.named(f"{self._job.name}.{self._partition.topic}.{self._partition.partition}")
         changelog = Changelog(self._pipeline, self._partition, self._job.name if self._job.stateful else None)
         folder = self._snapshots if self._job.stateful else None
-        shelf = Shelf(folder, *changelog.partition, self._pipeline.found[changelog.partition.topic])
+        shelf = Shelf(folder, changelog.partition, self._pipeline.found[changelog.partition.topic])
         try:
             async with BatchProducer(connection, transactional_id) as writer, PartitionReader(connection) as reader:
                 await changelog.claim(writer)

@@ -64,7 +64,8 @@ def measure(fields: Sequence[Field], candidates: Array, random: Array, records: 
     chances = [vectors["similarity"][vectors["compared"] > 0] for vectors in random]
     weights = np.array([0.5 if "incidental" in field.hints else 1.0 for field in fields])
     for _ in range(2):  # The second time, the other fields count by how well they agreed the first.
-        seen, related = [], []
+        seen: list[Array] = []
+        related: list[Array] = []
         for place in range(len(fields)):
             others = np.delete(weights, place)[:, None] * np.delete(evidence, place, axis=0)
             support, total = np.maximum(others, 0).sum(axis=0), others.sum(axis=0)
@@ -73,12 +74,12 @@ def measure(fields: Sequence[Field], candidates: Array, random: Array, records: 
                 best = eligible[np.argsort(-total[eligible], kind="stable")[: max(_FEWEST, int(_SHARE * records))]]
                 found.append(similarity[place, best])
         agreement = Agreement(
-            witnesses=np.array([len(values) for values in seen], float),
+            witnesses=np.array([len(values) for values in seen], np.float64),
             m=_means(seen),
             m_strict=_means([values[: max(_FEWEST // 2, math.ceil(_STRICT_SHARE * records))] for values in seen]),
             u=np.array([values.sum() / (len(values) + _PRIOR_PAIRS) for values in chances]),
             m_levels=_levels(seen),
-            relatives=np.array([len(values) for values in related], float),
+            relatives=np.array([len(values) for values in related], np.float64),
             m_relatives=_means(related),
             u_levels=_levels(chances),
             candidate_levels=_levels([similarity[place, compared[place]] for place in range(len(fields))]),

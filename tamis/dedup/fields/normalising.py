@@ -16,7 +16,8 @@ Fields = tuple[Field, ...]
 
 
 def layout_of(fields: Fields, settings: DedupSettings) -> Layout:
-    values, extras = [], []
+    values = []
+    extras: list[tuple[Splitting, int, int, float, int, bool, bool]] = []
     for field in fields:
         kind, binding = field.comparator, field.name in settings.merge_if_same
         keys = kind.blocking & ~(GRAM_KEYS * field.is_prose)

@@ -11,7 +11,7 @@ from tamis.dedup.fields.composites import compose
 from tamis.dedup.fields.repeats import repeats
 from tamis.dedup.fields.schema import Field, Schema, Unused, joined
 from tamis.dedup.kinds import Column, Role, kinds, recognise
-from tamis.dedup.kinds.category import is_serial
+from tamis.dedup.kinds.category import is_flag, is_serial
 from tamis.dedup.kinds.column import words_in
 from tamis.dedup.settings import DedupSettings, FieldSettings
 from tamis.text.scripts import romanise
@@ -105,6 +105,8 @@ def _describe(column: Column, parts: tuple[str, ...], kind: str, records: int, s
         column.hints |= {"incidental"}
     if kind == "category" and is_serial(column):
         column.hints |= {"serial"}
+    if kind == "category" and is_flag(column):
+        column.hints |= {"incidental"}
     is_long = bool(column.words) and median(len("".join(words)) for words in column.words) >= _SHORTEST_IDENTIFIER
     is_code = kinds()[kind].like == "code" and (is_long or "identifier" in column.hints)
     return Field(

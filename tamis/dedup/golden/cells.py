@@ -42,7 +42,7 @@ class Cells(NamedTuple):
     member: Ints
     value: Ints
     """A number for each distinct value of each cell."""
-    count: Ints
+    holders: Ints
     """How many members hold that value, and the oldest of them."""
     oldest: Ints
     length: Ints
@@ -85,8 +85,8 @@ def disputed_cells(
     entity, field, member = entity[order], field[order], member[order]
     is_new = starts(entity, field, exact[order])
     value = np.cumsum(is_new) - 1
-    count, oldest = np.bincount(value)[value], member[is_new][value]
-    return Cells(entity, field, member, value, count, oldest, lengths[order].astype(int), gists[order], text[order])
+    holders, oldest = np.bincount(value)[value], member[is_new][value]
+    return Cells(entity, field, member, value, holders, oldest, lengths[order].astype(int), gists[order], text[order])
 
 
 def _disputed(members: Members, fixed: Collection[str]) -> tuple[Ints, Ints]:

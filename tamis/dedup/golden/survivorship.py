@@ -112,7 +112,7 @@ def golden(
     is_rival = cells.firsts_of(cells.value) & ((cells.gist != cells.gist[heads]) | ~is_compatible[heads])
     is_listed = rules[cells.field] == "all"
     rivals = cells.where(is_rival & ~is_listed)
-    contradictions = np.column_stack([rivals.entity, rivals.field, rivals.member, rivals.count])
+    contradictions = np.column_stack([rivals.entity, rivals.field, rivals.member, rivals.holders])
     return Golden(fields, sizes, firsts, provenance, contradictions, _lists(cells.where(is_listed), fields))
 
 
@@ -136,7 +136,7 @@ def _ranked(cells: Cells, units: Ints, rules: Array, members: Members, settings:
     """The cells by entity and unit, the best member's first; and whether each one's member agrees with the best."""
     offers = np.unique(cells.member * members.fields.width + units, return_inverse=True)[1]
     votes, length, age, parts = (
-        np.bincount(offers, each)[offers] for each in (cells.count, cells.length, cells.oldest, np.ones(len(offers)))
+        np.bincount(offers, each)[offers] for each in (cells.holders, cells.length, cells.oldest, np.ones(len(offers)))
     )
     written, times = members.written[cells.member], _times(members, cells.member, rules, settings)
     is_true = np.zeros(len(offers))

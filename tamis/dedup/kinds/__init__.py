@@ -21,7 +21,7 @@ from tamis.errors import TamisError
 
 __all__ = ["TRAINED", "Column", "Kind", "Role", "kinds", "recognise", "register_kind"]
 
-_BUILT_IN = (
+_BUILT_IN: tuple[type[Kind], ...] = (
     Text,
     Name,
     Person,

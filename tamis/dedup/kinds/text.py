@@ -1,9 +1,11 @@
 """Words of any sort: titles, descriptions, notes. The other kinds that are made of words build on it."""
 
+from typing import ClassVar
+
 import polars as pl
 
 from tamis.dedup.kinds.column import Column
-from tamis.dedup.kinds.protocol import Kind
+from tamis.dedup.kinds.protocol import Kind, Role
 from tamis.dedup.tokens.packing import UNVOWELLED
 from tamis.text.quantities import HAS_QUANTITY, in_base_units
 from tamis.text.scripts import lacks_vowels, skeleton
@@ -14,7 +16,7 @@ _LEAST_OF_A_SCRIPT = 0.005
 class Text(Kind):
     name = like = "text"
     irregular = HAS_QUANTITY
-    role = "description"
+    role: ClassVar[Role] = "description"
 
     @classmethod
     def recognise(cls, column: Column) -> float:

@@ -38,7 +38,7 @@ class Adaptation(NamedTuple):
         """The part that depends on how the fields compare."""
         if not self.answers:
             return np.zeros(len(comparison.whole), np.float32)
-        return ((_centred(comparison, self.centre) * self.weights).sum(axis=1) + self.shift).astype(np.float32)
+        return np.asarray((_centred(comparison, self.centre) * self.weights).sum(axis=1) + self.shift, np.float32)
 
     def by_field(self, comparison: Comparison) -> Floats:
         """That part again, by field and pair."""

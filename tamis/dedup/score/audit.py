@@ -164,7 +164,8 @@ def _lookalike_pairs(matcher: Matcher, entities: Entities, dice: np.random.Gener
 
 
 def _odds(matcher: Matcher, left: Ints, right: Ints) -> Floats:
-    return np.clip(matcher.score(*map(matcher.records.forms_of, (left, right))).odds, -_SURE, _SURE, dtype=np.float64)
+    odds = matcher.score(*map(matcher.records.forms_of, (left, right))).odds
+    return np.asarray(odds.clip(-_SURE, _SURE), np.float64)
 
 
 def _with_questions(population: _Population, doubt: Floats, count: int, dice: np.random.Generator) -> _Population:

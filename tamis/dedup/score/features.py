@@ -4,7 +4,7 @@ Training makes its examples with these same functions, so a change here needs th
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -110,7 +110,7 @@ def describe_context(
     return _stacked(columns, len(odds))
 
 
-def _stacked(columns: Sequence[object], height: int) -> Array:
+def _stacked(columns: Sequence[Any], height: int) -> Array:
     matrix = np.empty((height, len(columns)), np.float32)
     for place, column in enumerate(columns):
         matrix[:, place] = column

@@ -16,7 +16,7 @@ _COLUMNS = pl.Schema(
 
 def spellings_table(model: ValueModel | None) -> pl.DataFrame:
     """The decision is yes for what is corrected, and blank for a cluster's centre and for what is only proposed."""
-    rows = []
+    rows: list[tuple[str, str, str, int, str | None, str | None]] = []
     for cluster in clusters_of(model) if model else ():
         rows.append((cluster.field, cluster.centre, cluster.centre, cluster.records, None, None))
         rows += [

@@ -42,6 +42,10 @@ DISSENT = -1.0
 CORROBORATED = ONE_FIELD + 0.5
 """More than any one field can say."""
 
+_STRAY_REGIONS, _CONSPICUOUS = 10, 5.0
+"""So many towns must show a region before it is taken for noise. A town that should have shown one this many times
+has none in under 1% of fields."""
+
 _MOSTLY_MEANT = 0.2
 """The odds rest on counts, which make a rare name look like a slip for a common one that it contains. Of such pairs
 that nothing else speaks for, about this share are one value."""
@@ -80,7 +84,7 @@ class Ambiguities:
         ours, theirs = readings[links.spellings[link]], readings[centre]
         if (links.has_initial[link] and support < DISSENT) or self._tells_apart(ours, theirs):
             return False
-        open_ = tuple(slip for slip in links.slips[link] if not self._is_settled(slip.ambiguity, ours, support))
+        open_ = tuple(slip for slip in links.slips[link] if not self._is_settled(slip.ambiguity, link))
         return is_plain(open_, self._spellings.sizes[centre], self.mends_lookalikes)
 
     def credit(self, link: int) -> float:
@@ -88,14 +92,17 @@ class Ambiguities:
         has_word = any(slip.kind is SlipKind.WORD for slip in self._links.slips[link])
         return _MOSTLY_MEANT if has_word and self._support[link] < SUPPORT else 1.0
 
-    def _is_settled(self, ambiguity: Ambiguity | None, ours: Parsed, support: float) -> bool:
+    def _is_settled(self, ambiguity: Ambiguity | None, link: int) -> bool:
+        spelling, support = self._links.spellings[link], self._support[link]
+        ours = self._spellings.readings[spelling]
         is_vouched = support >= SUPPORT
         if ambiguity is Ambiguity.ORDER:
             firsts, lasts = self._end_words
             fits_the_field = ours.core[0] in firsts and ours.core[-1] in lasts
             return not fits_the_field and (is_vouched or self._holds_people or self._is_habit(*_SLIPS_IN_NAMES))
         if ambiguity is Ambiguity.PLACE:  # A habit alone cannot tell Berlin, NJ from Boston, MA.
-            return is_vouched or (support > 0 and self._is_habit(SlipKind.PLACE))
+            is_stray = not ours.region or ("," not in self._spellings.values[spelling] and self._has_stray_regions)
+            return is_vouched or (self._is_habit(SlipKind.PLACE) and (support > 0 or (support == 0 and is_stray)))
         if ambiguity is Ambiguity.WIFE:
             return self._is_habit(SlipKind.TITLE) and ours.core[0] not in self._mens_names
         if ambiguity is Ambiguity.OTHER_WORD and len(ours.core) > 1:
@@ -129,6 +136,19 @@ class Ambiguities:
     def _in_several_regions(self) -> set[tuple[str, ...]]:
         placed = {(one.core, one.region) for one in self._spellings.readings if one.region}
         return {town for town, regions in Counter(town for town, _ in placed).items() if regions > 1}
+
+    @cached_property
+    def _has_stray_regions(self) -> bool:
+        """Whether regions run into the field at random, as from the next column.
+
+        Where a common town never has one, the towns are of several countries, and a region may tell two apart.
+        """
+        links, spellings = self._links, self._spellings
+        placed = [link for link in self._believed if spellings.readings[links.spellings[link]].region]
+        bare = np.where([not one.region for one in spellings.readings], spellings.totals * spellings.is_head, 0)
+        rate = spellings.totals[links.spellings[placed]].sum() / max(1, bare.sum())
+        bare[links.centres[placed]] = 0
+        return len(placed) >= _STRAY_REGIONS and bool(rate * bare.max() < _CONSPICUOUS)
 
     @cached_property
     def _couples(self) -> set[tuple[str, ...]]:
