@@ -8,6 +8,7 @@ packages=()
 has chromium || packages+=(chromium)
 has java || packages+=(default-jre-headless)
 has mvn || packages+=(maven)
+[[ -d /usr/lib/postgresql ]] || has initdb || packages+=(postgresql)
 has openssl || packages+=(openssl)
 if ((${#packages[@]})) || ! has promtool || ! has prometheus; then
     apt-get update -qq

@@ -8,7 +8,7 @@
 ... })
 >>> result = clean(people)
 >>> result.records["_entity"].to_list()
-['e0-0', 'e0-0', 'e0-1']
+['e0-0', 'e0-0', 'e0-2']
 >>> result.entities.select("id", "_members").rows()
 [(1, 2), (3, 1)]
 """

@@ -34,7 +34,8 @@ _TICKS_OF_A_TIME = {
 _TICKS_OF_A_DURATION = {"io.debezium.time.MicroDuration": 10**6, "io.debezium.time.NanoDuration": 10**9}
 _INFINITE = {9223372036825200000: "infinity", -9223372036832400000: "-infinity"}
 """PostgreSQL's driver gives its infinities as these milliseconds. Debezium passes them on, whatever the unit."""
-_INFINITE_DAYS = {-2147472692: "infinity", -2147472691: "-infinity"}
+_INFINITE_DAYS = {-622191234: "infinity", -625821272: "-infinity", -2147472692: "infinity", -2147472691: "-infinity"}
+"""The same as days, which overflow: in one way in a snapshot, and in another in a change."""
 _MAX_DECIMAL_DIGITS = 1000
 _LONGEST = 2**63
 

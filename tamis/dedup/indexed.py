@@ -159,6 +159,8 @@ class IndexedRecords:
         for place, field in enumerate(self.fields):
             field.comparator.compare_all(pairs, place, int(self.layout.cells[place]["extra"]), found.fields[place])
         compare_records(pairs, self.layout, found.whole)
+        are_equal = (found.fields["equal"] > 0).all(axis=0)  # A kind may say so of values that share no N-gram.
+        found.whole["relevance"][are_equal] = found.whole["containment"][are_equal] = 1
         return found
 
     def compare_many(self, left: Ints, right: Ints) -> Comparison:

@@ -146,6 +146,7 @@ class Published:
 
         rematched = is_fresh | moved("match", "score") | among(new["match"], arrived)
         reasked = is_fresh | moved("entity", *_QUESTION) | among(new["candidate"], arrived)
+        reasked |= np.isin(new["candidate"], rows[moved("entity")])  # A review says whether its pair is merged.
         revised = is_corrected | moved("entity", "verdict", "score") | among(rows, clustered)
         revised |= rematched & (new["score"] != old["score"])
         # Only what readers are told is kept, so small moves add up until they are noticed.

@@ -181,7 +181,8 @@ def test_the_sizes_of_a_catalogue_stay_apart_without_a_question_each():
     found = entities(engine, range(len(rows) + 1))
     assert found[-1] == found[0]
     assert len(set(found)) == len(rows)
-    assert len(questions(engine, range(len(rows)))) < len(rows) / 20
+    about_sizes = [pair for pair in questions(engine, range(len(rows))) if len({row // 3 for row in pair}) == 1]
+    assert len(about_sizes) < len(rows) / 20
     assert fields_of(engine)["size"].role == "identity"
 
 

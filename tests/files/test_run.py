@@ -94,7 +94,7 @@ def test_a_ragged_row_is_rejected_with_its_line(desk, stages):
 @pytest.mark.parametrize("options", [[], ["--stages", "values"], ["--point", "x"], ["--state", "state"]])
 def test_no_records_give_empty_outputs(desk, text, options):
     assert "0 rows" in desk.tamis("clean", desk.write("in.csv", text), "-o", "out", *options)
-    assert set(desk.contents("out")) == OUTPUTS
+    assert set(desk.contents("out")) == OUTPUTS | ({"entity_changes.csv"} if "--state" in options else set())
     assert all(desk.rows(f"out/{name}") == [] for name in OUTPUTS if name.endswith(".csv"))
 
 

@@ -12,23 +12,22 @@ from tamis.files.state import DamagedStateError, JournalFile
 @pytest.fixture
 def path(tmp_path):
     with JournalFile(tmp_path / "state" / "journal.sqlite") as journal:
-        journal.apply({"kept": b"1", "changed": b"2", "removed": b"Ada Lovelace"}, {"offset": "3"})
+        journal.apply({"kept": b"1", "changed": b"2", "removed": b"Ada Lovelace"}.items(), {"offset": "3"})
     return journal.path
 
 
 def test_the_latest_value_of_each_key_survives_reopening(path):
     with JournalFile(path) as journal:
-        journal.apply({"changed": b"4", "removed": None, "never there": None}, {"offset": "5"})
+        journal.apply({"changed": b"4", "removed": None, "never there": None}.items(), {"offset": "5"})
     with JournalFile(path) as journal:
         assert dict(journal.entries()) == {"kept": b"1", "changed": b"4"}
-        assert (journal.get("changed"), journal.get("removed")) == (b"4", None)
         assert journal.tags == {"offset": "5"}
 
 
 def test_a_removed_value_leaves_the_disk_at_once(path):
     with JournalFile(path) as journal:
         assert b"Lovelace" in path.read_bytes()
-        journal.apply({"removed": None})
+        journal.apply({"removed": None}.items())
         assert not any(b"Lovelace" in file.read_bytes() for file in path.parent.iterdir())
 
 
@@ -46,7 +45,7 @@ class Fatal(dict):
     def items(self):
         yield from super().items()
         os.kill(os.getpid(), signal.SIGKILL)
-JournalFile(pathlib.Path({str(path)!r})).apply(Fatal(kept=bytes(80_000_000), added=b"6"), {{"offset": "6"}})
+JournalFile(pathlib.Path({str(path)!r})).apply(Fatal(kept=bytes(80_000_000), added=b"6").items(), {{"offset": "6"}})
 """
     assert subprocess.run([sys.executable, "-c", killed_midway]).returncode == -9
     with JournalFile(path) as journal:

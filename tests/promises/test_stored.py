@@ -26,12 +26,18 @@ def assert_carried_on(before, after):
     assert after["002"] != after["008"]
 
 
+def by_first_member(entities):
+    """A run without a state names its entities anew."""
+    firsts = {}
+    return {key: firsts.setdefault(entity, key) for key, entity in entities.items()}
+
+
 def test_an_output_folder_is_explained_and_cleaned_again_with_its_decisions(desk, before):
     assert "one entity, as a person decided" in desk.tamis("explain", "output", "003", "004")
     columns = list(desk.rows("output/records.csv")[0])
     desk.tamis("clean", desk.example, "-o", "output")
     assert list(desk.rows("output/records.csv")[0])[: len(columns)] == columns
-    assert_carried_on(before, desk.column("output/records.csv", "_entity"))
+    assert_carried_on(*map(by_first_member, (before, desk.column("output/records.csv", "_entity"))))
 
 
 def test_what_a_release_learned_is_still_a_configuration(desk, before):

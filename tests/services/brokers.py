@@ -1,9 +1,11 @@
 """Where the tests get their Apache Kafka."""
 
 import os
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from tamis_services.broker import KAFKA_VERSION, SINGLE_NODE, Broker, free_port
+from tamis_services.broker import KAFKA_VERSION, SINGLE_NODE, Broker, Node, free_port, jars
 
 from tests.programs import program
 
@@ -23,12 +25,41 @@ def any_broker(folder):
             yield broker.address
 
 
-def own_broker(folder, port=None, settings=None, formatting=()):
+def own_broker(folder, port=None, settings=None, formatting=(), node=None):
     """A broker that a test may configure or kill."""
     program("java")
     program("mvn")
     quick_cleaner = {"log.cleaner.backoff.ms": "500", "log.cleaner.dedupe.buffer.size": str(8 << 20)}
-    return Broker(folder, port or free_port(), quick_cleaner | (settings or {}), formatting)
+    return Broker(folder, port or free_port(), quick_cleaner | (settings or {}), formatting, node)
+
+
+@contextmanager
+def own_cluster(folder, size):
+    """Brokers that each hold a replica of everything, and go on while most of them run."""
+    replicas = (
+        "default.replication.factor",
+        "offsets.topic.replication.factor",
+        "transaction.state.log.replication.factor",
+    )
+    settings = dict.fromkeys(replicas, size)
+    settings |= dict.fromkeys(("min.insync.replicas", "transaction.state.log.min.isr"), size // 2 + 1)
+    settings |= {"broker.heartbeat.interval.ms": 500, "broker.session.timeout.ms": 3000}
+    cluster, controllers = uuid.uuid4().hex[:22], [free_port() for _ in range(size)]
+    brokers = [
+        own_broker(folder / str(number), settings=settings, node=Node(cluster, controllers, number))
+        for number in range(size)
+    ]
+    jars()
+    with ThreadPoolExecutor(size) as pool:
+        starts = [pool.submit(broker.start) for broker in brokers]
+    try:
+        for start in starts:
+            start.result()
+        yield brokers
+    finally:
+        for broker in (broker for broker, start in zip(brokers, starts, strict=True) if not start.exception()):
+            broker.process.kill()
+            broker.process.wait()
 
 
 def _docker_answers():

@@ -2,7 +2,7 @@
 
 The tests run a short form. The full one takes a while:
 
-    python -m tests.services.faults --records 200000 --faults 50 --seed 1
+    python -m tests.services.faults --records 200000 --faults 200 --brokers 3
 """
 
 import argparse
@@ -11,17 +11,27 @@ import shutil
 import tempfile
 import time
 from collections import Counter
+from contextlib import closing
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from tests.services.brokers import own_broker
+from confluent_kafka import Consumer, IsolationLevel, Producer, TopicPartition
+from confluent_kafka.admin import OffsetSpec
+
+from tests.services.brokers import own_cluster
 from tests.services.harness import PATIENCE, Stream, until
 from tests.services.workload import Workload
 
 SERVICES = ("mapper", "reducer", "dedup", "review")
-SETTINGS = {"TAMIS_PARTITION_BY": "tenant", "TAMIS_KAFKA_PARTITIONS": "2", "TAMIS_KAFKA_SESSION_SECONDS": "4"}
+PARTITIONS = 2
+SETTINGS = {
+    "TAMIS_PARTITION_BY": "tenant",
+    "TAMIS_KAFKA_PARTITIONS": str(PARTITIONS),
+    "TAMIS_KAFKA_SESSION_SECONDS": "4",
+}
 F1_TOLERANCE = 0.01
+_UNCOMMITTED = {"isolation.level": "read_uncommitted", "enable.auto.commit": False, "fetch.wait.max.ms": 10}
 
 
 class Cluster:
@@ -30,8 +40,8 @@ class Cluster:
     One that aims at a moment returns False if it missed.
     """
 
-    def __init__(self, stream, broker, dice):
-        self.stream, self.broker, self.dice = stream, broker, dice
+    def __init__(self, stream, brokers, dice):
+        self.stream, self.brokers, self.dice = stream, brokers, dice
         self.snapshots = stream.folder / "snapshots"
         self.workers = {service: [] for service in SERVICES}
         for service in SERVICES:
@@ -98,11 +108,45 @@ class Cluster:
         while len(self.workers[service]) > 1 + self.dice.randrange(2):
             self.workers[service].pop(0).stop()
 
-    def sigkill_the_broker(self, send):
+    def sigkill_a_broker(self, send):
         self.in_mid_stream(send, *SERVICES)
-        self.broker.process.kill()
-        self.broker.process.wait()
-        self.broker.start()
+        broker = self.dice.choice(self.brokers)
+        broker.process.kill()
+        broker.process.wait()
+        time.sleep(self.dice.uniform(0, 6) * (len(self.brokers) > 1))  # Often long enough for others to take its roles.
+        broker.start()
+
+    def abort_a_transaction(self, send):
+        """A producer writes strangers, rubbish and deletes around the true input, and then takes them back."""
+        self.wait_ready("mapper")
+        producer = Producer(self.stream.client | {"transactional.id": "aborting", "partitioner": "murmur2_random"})
+        producer.init_transactions(PATIENCE)
+        producer.begin_transaction()
+        stored = list(self.stream.topic("clean").latest().values())
+        deletes = [(record["id"], None) for record in stored[:: max(1, len(stored) // 20)]]
+        for key, value in [("stranger", b'{"id": "stranger", "tenant": "t0"}'), ("aborted", b"{not json"), *deletes]:
+            producer.produce(f"{self.stream.name}.records", value, key)
+        assert producer.flush(PATIENCE) == 0
+        send()
+        producer.abort_transaction(PATIENCE)
+
+    def sigkill_in_a_transaction(self, send):
+        """What the worker has written by then is aborted when its heir starts."""
+        self.wait_ready("mapper", "dedup")
+        with closing(Consumer(self.stream.client | {"group.id": "faults"} | _UNCOMMITTED)) as watcher:
+            partitions = [TopicPartition(f"{self.stream.name}.clean", number) for number in range(PARTITIONS)]
+            ends = [self._end(one, IsolationLevel.READ_UNCOMMITTED) for one in partitions]
+            watcher.assign([TopicPartition(partitions[0].topic, *place) for place in enumerate(ends)])
+            send()
+            watcher.poll(15)
+            self.kill("dedup")
+        was_open = any(len({self._end(one, level) for level in IsolationLevel}) > 1 for one in partitions)
+        self.start("dedup")
+        return was_open
+
+    def _end(self, partition, isolation):
+        [end] = self.stream.admin.list_offsets({partition: OffsetSpec.latest()}, isolation_level=isolation).values()
+        return end.result().offset
 
     def spoil_snapshots(self, spoil, send):
         self.in_mid_stream(send, "dedup", "reducer")
@@ -113,10 +157,10 @@ class Cluster:
             self.start(service)
 
     def scribble(self):
-        for path in sorted(self.snapshots.glob("*.sqlite")):
+        for path in sorted(self.snapshots.glob("*/*.array")):
             with path.open("r+b") as file:
-                for _ in range(20):
-                    file.seek(self.dice.randrange(max(1, path.stat().st_size)))
+                for _ in range(3):
+                    file.seek(self.dice.randrange(max(1, min(path.stat().st_size, 20_000))))
                     file.write(self.dice.randbytes(64))
 
     def faults(self):
@@ -127,7 +171,9 @@ class Cluster:
             "kill mapper": partial(self.sigkill, "mapper"),
             "kill dedup in a restore": self.sigkill_in_a_restore,
             "freeze dedup": partial(self.freeze, "dedup"),
-            "kill the broker": self.sigkill_the_broker,
+            "abort a transaction on the input": self.abort_a_transaction,
+            "kill a broker": self.sigkill_a_broker,
+            "kill dedup in a transaction": self.sigkill_in_a_transaction,
             "join and leave mapper": partial(self.join_and_leave, "mapper"),
             "corrupt the snapshots": partial(self.spoil_snapshots, self.scribble),
             "delete the snapshots": partial(self.spoil_snapshots, partial(shutil.rmtree, self.snapshots)),
@@ -142,18 +188,19 @@ class Cluster:
                 worker.wait_ready()
 
 
-def fault_run(folder, records, faults, seed, report=print):
+def fault_run(folder, records, faults, seed, brokers=1, report=print):
     """Raises `AssertionError` unless the broken pipeline ends as the undisturbed one does."""
     workload, patience = Workload(records, seed), PATIENCE + records / 50
     for name in ("broken", "undisturbed"):
         (folder / name).mkdir()
-    with own_broker(folder / "broker") as broker:
-        with Stream(broker.address, folder / "broken", env=SETTINGS) as stream:
-            done = _break(Cluster(stream, broker, random.Random(seed)), workload, faults, report)
+    with own_cluster(folder / "brokers", brokers) as cluster:
+        addresses = ",".join(broker.address for broker in cluster)
+        with Stream(addresses, folder / "broken", env=SETTINGS) as stream:
+            done = _break(Cluster(stream, cluster, random.Random(seed)), workload, faults, report)
             stream.settle(patience)
             broken = workload.judge(stream)
         report(f"{len(workload.messages):,} messages, {faults} faults: {dict(done)}\nF1 {broken:.4f} with faults")
-        with Stream(broker.address, folder / "undisturbed", env=SETTINGS) as stream:
+        with Stream(addresses, folder / "undisturbed", env=SETTINGS) as stream:
             stream.serve().wait_ready()
             workload.publish(stream, 0, 1)
             stream.settle(patience)
@@ -177,10 +224,11 @@ def _break(cluster, workload, count, report):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--records", type=int, default=200_000)
-    parser.add_argument("--faults", type=int, default=50)
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--brokers", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="tamis-faults-"))
     print(f"Logs are in {folder}, which stays if the run fails.")
-    fault_run(folder, given.records, given.faults, given.seed, partial(print, flush=True))
+    fault_run(folder, given.records, given.faults, given.seed, given.brokers, partial(print, flush=True))
     shutil.rmtree(folder)

@@ -17,22 +17,27 @@ from tamis_services.runtime.worker import Place, run_worker
 
 from tamis.config import load
 from tamis.errors import TamisError
+from tamis.journal import keep, kept
 from tamis.stages.protocol import Effects, Sent, Topic, UnreadableError
 
 PROGRAM = (sys.executable, "-m", "tests.services.tally")
 
 
 class Tally:
-    """A message may also ask it to `hold`, to `wait` for a file, to `fail` while a file exists, or to `pad` output."""
+    """A message may ask it to `hold`, `wait` for a file, `fail` while a file exists, hit a `bug`, or `pad` output."""
 
-    def __init__(self, partition):
-        self.counts = {}
+    def __init__(self, partition, storage):
+        self.storage, self.counts = storage, {}
         self.holding = False
 
     def restore(self, journal):
-        self.counts = {key: int(value) for key, value in journal}
+        latest = kept(self.storage) | dict(journal)
+        self.counts = {key: int(value) for key, value in latest.items() if value is not None}
 
-    def step(self, messages, now):
+    def pack_up(self):
+        keep(self.storage, {key: b"%d" % count for key, count in self.counts.items()})
+
+    def step(self, messages, now, upkeep=True):
         effects = Effects()
         for message in messages:
             key = message.key.decode()
@@ -52,6 +57,8 @@ class Tally:
         effects.messages.append(Sent(Topic.CLEAN, key.encode(), effects.journal[key] + b" " * orders.get("pad", 0)))
         self.holding = orders.get("hold", False)
         if "fail" in orders and Path(orders["fail"]).exists():
+            raise OSError("no room")
+        if "bug" in orders:
             raise ValueError(orders)
         if "wait" in orders:
             Path(orders["wait"] + ".reached").touch()

@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from tamis.files.review.backend import FolderBackend
-from tests.web.harness import SETTINGS, chromium, clean, people, serving
+from tests.web.harness import SETTINGS, chromium, clean, people, serving, visiting
+from tests.web.reviewing import skip_to
 
 
 @pytest.fixture(scope="session")
@@ -40,3 +41,19 @@ def server(out):
 def browser():
     with chromium() as browser:
         yield browser
+
+
+@pytest.fixture
+def page(browser, server):
+    with visiting(browser, server.url) as page:
+        skip_to(page, "Are these the same?")
+        yield page
+
+
+@pytest.fixture
+def spelling(browser, tmp_path):
+    """A page whose only question is about "Premuim"."""
+    settings = {"fields": ["plan"], "correct_at": 1, "review_at": 0.05}
+    clean(people(), tmp_path, stages=["values"], values=settings)
+    with serving(FolderBackend(tmp_path / "out")) as server, visiting(browser, server.url) as page:
+        yield page

@@ -119,7 +119,7 @@ class Client:
 def chromium():
     """Playwright holds the thread's event loop meanwhile, so keep this to one module at a time."""
     path = program("chromium")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=path)) as browser:
         yield browser
 
@@ -128,7 +128,7 @@ def chromium():
 def visiting(browser, url, who="Ana", width=1200):
     """A page that must raise no error, break no policy and ask no other server for anything."""
     faults = []
-    with closing(browser.new_context(viewport={"width": width, "height": 800})) as context:
+    with closing(browser.new_context(viewport={"width": width, "height": 800}, ignore_https_errors=True)) as context:
         if who:
             context.add_init_script(f"localStorage.who = {json.dumps(who)}")
         page = context.new_page()

@@ -111,6 +111,10 @@ def test_requests_and_answers_are_as_openapi_describes_them(server):
         "/api/detach": {"key": "copy1"},
         "/api/decisions": pair(),
         "/api/apply": {},
+        "/api/preview": {},
+        "/api/fields": {"fields": {}},
+        "/api/spellings": {},
+        "/api/audit": {},
     }
 
     def validate(value, part):
@@ -119,7 +123,8 @@ def test_requests_and_answers_are_as_openapi_describes_them(server):
         )
 
     for path, item in document["paths"].items():
-        [operation] = item.values()
-        if "requestBody" in operation:
-            validate(bodies[path], operation["requestBody"])
-        validate(server(path.format(key="copy1", id=entity), bodies.get(path)), operation["responses"]["200"])
+        for method, operation in item.items():
+            body = bodies[path] if method == "post" else None
+            if "requestBody" in operation:
+                validate(body, operation["requestBody"])
+            validate(server(path.format(key="copy1", id=entity), body), operation["responses"]["200"])

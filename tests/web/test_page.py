@@ -5,66 +5,29 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tamis.files.outputs.folder import Folder
-from tamis.files.outputs.log_file import read_log
 from tamis.files.review.backend import FolderBackend
-from tests.web.harness import DOUBTS, MARKUP, TOKEN, clean, fits_its_width, people, serving, table, visiting
+from tests.web.harness import DOUBTS, MARKUP, TOKEN, fits_its_width, people, serving, table, visiting
+from tests.web.reviewing import asked, logged, pair_in_view, press, skip_to
 
 
-def asked(page):
-    """The id of the question in view, once the page is ready for a key."""
-    return page.wait_for_selector("[data-review]:not([aria-busy=true])").get_attribute("data-review")
-
-
-def press(page, key):
-    asked(page)
-    page.keyboard.press(key)
-    return asked(page)
-
-
-def pair_in_view(page):
-    return tuple(page.locator(".pair thead strong").all_inner_texts())
-
-
-def skip_to(page, heading):
-    while asked(page) and page.inner_text("main h1") != heading:
-        press(page, "k")
-
-
-def logged(out, *names):
-    return [tuple(decision.get(name) for name in names) for decision in read_log(Folder(out).log())]
-
-
-@pytest.fixture
-def page(browser, server):
-    with visiting(browser, server.url) as page:
+def test_reviews_take_one_key_each_and_applying_says_what_it_will_do_before_it_rewrites_the_outputs(page, out):
+    answers, before = {}, table(out / "records.csv")
+    while len(answers) < 16:
         skip_to(page, "Are these the same?")
-        yield page
+        answers[pair := pair_in_view(page)] = len(answers) % 2 == 0
+        press(page, "s" if answers[pair] else "d")
+    expect(page.get_by_text("16 answered")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"From \d+ answers"))).to_be_visible()
 
-
-@pytest.fixture
-def spelling(browser, tmp_path):
-    """A page whose only question is about "Premuim"."""
-    settings = {"fields": ["plan"], "correct_at": 1, "review_at": 0.05}
-    clean(people(), tmp_path, stages=["values"], values=settings)
-    with serving(FolderBackend(tmp_path / "out")) as server, visiting(browser, server.url) as page:
-        yield page
-
-
-def test_a_hundred_reviews_take_one_key_each_and_one_action_rewrites_the_outputs(page, out):
-    answers = {}
-    while asked(page):
-        pair = pair_in_view(page)
-        if pair:
-            answers[pair] = len(answers) % 2 == 0
-        press(page, "k" if not pair else "s" if answers[pair] else "d")
-    assert len(answers) >= DOUBTS
-    expect(page.get_by_text(f"{len(answers)} answered")).to_be_visible()
-
-    page.get_by_role("button", name=f"Apply {len(answers)} decisions").click()
+    page.get_by_role("button", name="Apply 16 decisions").click()
+    left = int(re.search(r"which leaves (\d+)", page.get_by_text("will merge into others").inner_text())[1])
+    assert table(out / "records.csv") == before
+    page.get_by_role("button", name="Write the files").click()
     expect(page.get_by_text("The output files now follow your decisions.")).to_be_visible()
     entity = {row["id"]: row["_entity"] for row in table(out / "records.csv")}
     assert {pair: entity[pair[0]] == entity[pair[1]] for pair in answers} == answers
+    assert len(set(entity.values())) == left
+    assert all(entity[row["id"]] == row["_entity"] for row in before[DOUBTS:300] if row["id"] not in sum(answers, ()))
 
 
 def test_a_pair_shows_where_it_differs_and_each_fields_share(page, server):
@@ -72,7 +35,7 @@ def test_a_pair_shows_where_it_differs_and_each_fields_share(page, server):
     assert rows["birth_date"].locator("mark").count() > 0
     assert rows["last_name"].locator("mark").count() == 0
 
-    question = server("/api/next", {"page": "another", "showing": asked(page)})["review"]
+    question = server("/api/next", {"page": page.evaluate("sessionStorage.page"), "showing": asked(page)})["review"]
     weights = {one["field"]: one["weight"] for one in question["evidence"]}
     shown = {name: "".join(rows[name].locator(".number").all_inner_texts()) or "0%" for name in weights if name in rows}
     total = sum(map(abs, weights.values()))
@@ -143,7 +106,7 @@ def test_overruling_a_colleague_is_said_and_undo_restores_their_answer(page, ser
 
 def test_an_answer_that_cannot_be_saved_says_so_and_keeps_its_question(page, out):
     question = asked(page)
-    page.route("**/api/decisions", lambda route: route.abort(), times=1)
+    page.route("**/api/decisions", lambda route: route.fulfill(status=503, json={"error": "No room."}), times=1)
     assert press(page, "s") == question
     expect(page.get_by_text("Not saved.")).to_be_visible()
     assert press(page, "s") != question
@@ -161,6 +124,7 @@ def test_a_value_can_be_picked_kept_or_typed(spelling, tmp_path):
     assert logged(out, "proposal", "decision") == decided
 
     page.get_by_role("button", name="Apply 1 decision").click()
+    page.get_by_role("button", name="Write the files").click()
     expect(page.locator("#apply")).to_be_hidden()
     assert {row["id"]: row["plan"] for row in table(out / "records.csv")}["p250"] == "Plus deluxe"
 
@@ -179,6 +143,7 @@ def test_an_entity_is_found_shown_as_text_and_a_member_taken_out_and_put_back(pa
     page.get_by_role("button", name="Take out copy2").click()
     expect(page.locator(".members tbody th")).to_have_text(["p200", "copy1"])
     assert server.entity_of("copy2") != server.entity_of("p200")
+    page.wait_for_selector("main [aria-busy=false]")
     page.keyboard.press("u")
     expect(page.locator(".members tbody th")).to_have_text(["p200", "copy1", "copy2"])
     assert [one["decision"] for one in server("/records/copy2")["decisions"]] == ["yes"]
@@ -201,7 +166,9 @@ def test_the_overview_follows_the_figures(page, server):
 def test_every_view_fits_a_phone(browser, server):
     server.decide("doubt0", "p200", "yes")
     views = {"review": ".actions button", "entities": ".results", "overview": ".verdicts"}
+    views |= {"values": ".cluster", "fields": ".fields", "accuracy": ".pair"}
     with visiting(browser, server.url, width=360) as page:
+        page.evaluate("document.documentElement.style.fontSize = '150%'")
         for view, drawn in (views | {f"entities/{server.entity_of('p200')}": ".members"}).items():
             page.goto(f"{server.url}#{view}")
             expect(page.locator(drawn).last).to_be_in_viewport() if view == "review" else page.wait_for_selector(drawn)

@@ -65,6 +65,12 @@ class Comparison(NamedTuple):
     """A `VECTOR` for each field and pair."""
     whole: Array
 
+    @property
+    def are_copies(self) -> Array:
+        """Whether the two records say the same in every field that both have, and neither says more."""
+        are_equal = (self.fields["equal"] == self.fields["compared"]).all(axis=0)
+        return np.asarray(are_equal & (self.whole["relevance"] > 0.999))
+
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(

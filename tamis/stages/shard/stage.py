@@ -160,7 +160,7 @@ class Shard:
 
     def _store(self, items: list[Mapped]) -> tuple[Ints, pl.DataFrame]:
         ledger = self.ledger
-        _, ids, sources, partitions, origins, _, _, documents = zip(*(item.record for item in items), strict=True)
+        _, ids, sources, partitions, origins, *_, documents = zip(*(item.record for item in items), strict=True)
         fields = tabulated(flat(documents), ledger.field_names)
         records = Records.of(fields, ids, sources, partitions, origins, documents)
         stored = ledger.find(records.keys)

@@ -93,7 +93,7 @@ def column_names(fields: Sequence[str]) -> list[str]:
     """Names that any database takes. Of two fields that would get the same, the later also gets a digest.
 
     >>> column_names(("First Name", "home.city", "2nd", "first_name", "entity_id"))
-    ['first_name', 'home_city', 'f_2nd', 'first_name_e3e2d5', 'entity_id_0c5f2a']
+    ['first_name', 'home_city', 'f_2nd', 'first_name_924b2b', 'entity_id_40e329']
     """
     names = dict.fromkeys(_GOLDEN)
     for field in fields:

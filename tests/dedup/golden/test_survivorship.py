@@ -25,7 +25,8 @@ def naive(rule, members):
     def merit(member):
         value, written, source = member
         length, values = sum(map(str.isalnum, value)), [other[0] for other in said]
-        first = {"frequent": 0, "newest": written, "oldest": -written, "longest": length, "source": -rank[source]}[rule]
+        age = -said.index(member)
+        first = {"frequent": 0, "newest": written, "oldest": age, "longest": length, "source": -rank[source]}[rule]
         return first, values.count(value), length, -values.index(value)
 
     best = max(said, key=merit)[0]

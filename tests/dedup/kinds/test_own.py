@@ -45,7 +45,7 @@ def test_a_kind_recognises_its_column_finds_candidates_and_compares_them():
         pl.DataFrame({"id": [1, 2, 3], "letters": ["listened", "enlisted", "listener"]}), stages=["dedup"]
     )
     assert result.learned["dedup"]["fields"]["letters"]["kind"] == "anagram"
-    assert result.records["_entity"].to_list() == ["e0-0", "e0-0", "e0-1"]
+    assert result.records["_entity"].to_list() == ["e0-0", "e0-0", "e0-2"]
 
 
 def test_a_kind_comes_through_an_entry_point(desk):

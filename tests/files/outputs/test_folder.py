@@ -11,7 +11,8 @@ import pytest
 from tamis.errors import TamisError
 from tamis.files.outputs.folder import Folder
 from tamis.files.outputs.log_file import append_to_log, read_log
-from tamis.files.run import reopen, rewrite
+from tamis.files.reopening import reopen
+from tamis.files.run import rewrite
 
 PEOPLE = """id,name,email,street
 =1,Nora Aldous,nora@example.com,4 Tanner Row
@@ -101,8 +102,8 @@ def test_a_folder_is_rewritten_from_itself_with_its_recorded_decisions(desk, opt
     desk.tamis("clean", desk.write("in.csv", PEOPLE), "-o", "out", *options)
     Path("in.csv").unlink()
     append_to_log(Folder(Path("out")).log(), [APART])
-    assert reopen(Path("out")).counts.entities == 2
-    assert rewrite(Path("out")).counts.entities == reopen(Path("out")).counts.entities == 3
+    assert len(reopen(Path("out")).ledger.entities()) == 2
+    assert rewrite(Path("out")).counts.entities == len(reopen(Path("out")).ledger.entities()) == 3
     assert not together(desk, "=1", "3")
     append_to_log(Folder(Path("out")).log(), [APART | {"decision": "undo"}])
     rewrite(Path("out"))
@@ -135,7 +136,7 @@ def test_two_runs_cannot_share_an_output_folder(desk):
 
 
 def test_a_newer_folder_is_refused(desk):
-    desk.write("out/.tamis/run.json", '{"version": 2}')
+    desk.write("out/.tamis/run.json", '{"version": 3}')
     with pytest.raises(TamisError, match="newer Tamis"):
         reopen(Path("out"))
 

@@ -39,7 +39,7 @@ def test_decisions_survive_a_restart_and_wait_until_they_are_applied(out):
         backlog = client("/api/status")["backlog"]
         client.decide("doubt1", "p1", "yes")
     with serving(FolderBackend(out)) as client:
-        assert client("/api/status") == {"name": "out", "backlog": backlog - 1, "unapplied": 1}
+        assert client("/api/status").items() >= {"name": "out", "backlog": backlog - 1, "unapplied": 1}.items()
         assert not together(out, "doubt1", "p1")
         assert client("/api/apply", {})["unapplied"] == 0
         assert together(out, "doubt1", "p1")
@@ -57,15 +57,15 @@ def test_the_open_reviews_follow_the_ledger_through_any_answers(out):
     with serving(backend) as client:
         for answer in answers:
             client.decide(*answer)
-            assert backend.priorities == OpenReviews(backend._outcome).priorities
+            assert backend.priorities == OpenReviews(backend._outcome, backend.answers).priorities
         assert client("/records/doubt0")["verdict"] == "duplicate"
 
 
 def test_a_decision_made_while_the_outputs_are_rewritten_is_kept_for_next_time(out, monkeypatch):
     rewritten, decided = threading.Event(), threading.Event()
 
-    def slowly(path):
-        outcome = rewrite(path)
+    def slowly(path, config):
+        outcome = rewrite(path, config=config)
         rewritten.set()
         assert decided.wait(60)
         return outcome

@@ -1,6 +1,8 @@
 """The review service on a real broker."""
 
 import json
+import operator
+import re
 
 import tomli_w
 from playwright.sync_api import expect
@@ -8,6 +10,8 @@ from playwright.sync_api import expect
 from tamis.generate import records
 from tests.services.harness import until
 from tests.web.harness import SETTINGS, TOKEN, Client, chromium, people, visiting
+from tests.web.proxy import tls_proxy
+from tests.web.reviewing import asked, pair_in_view, press, skip_to
 
 
 def options(folder, **settings):
@@ -100,7 +104,7 @@ def test_the_best_of_100_000_reviews_comes_first_even_while_dedup_is_down(stream
         sides = {"record": f"a{n}", "candidate": f"b{n}", "record_fields": {"n": "1"}, "candidate_fields": {"n": "2"}}
         priority = n * 7919 % 100_000
         return {
-            "id": f"r{priority}",
+            "id": f"d0-{priority}",
             "kind": "duplicate",
             "priority": priority,
             "score": 0.5,
@@ -109,11 +113,52 @@ def test_the_best_of_100_000_reviews_comes_first_even_while_dedup_is_down(stream
         } | sides
 
     reviews = [(one["id"], one) for one in map(review, range(100_000))]
-    stream.publish([("stray", b"not a review"), *reviews, ("r99999", None), ("r99998", None)], topic="review")
+    stream.publish([("stray", b"not a review"), *reviews, ("d0-99999", None), ("d0-99998", None)], topic="review")
     client = Client(worker.url)
     until(lambda: client("/api/status")["backlog"] == 99_998, "the reviews to be read")
-    assert client("/api/next", {"page": "one"})["review"]["id"] == "r99997"
-    client.decide("a", "b", "no", review="r99997")
     answer = client("/api/next", {"page": "one"})
-    assert (answer["review"]["id"], answer["backlog"]) == ("r99996", 99_997)
+    assert (answer["review"]["id"], answer["backlog"]) == ("d0-99997", 99_998)
     assert client.send("/check", {"n": "1"})[0] == 503
+
+
+def test_the_page_names_what_is_down_and_answers_outlast_a_restart_meanwhile(stream, tmp_path):
+    configured = options(tmp_path, stages=["dedup"])
+    mapper, dedup, review = (stream.serve(name, options=configured) for name in ("mapper", "dedup", "review"))
+    client = Client(review.wait_ready().url)
+    stream.publish(keyed(people()))
+    stream.settle()
+    assert client("/api/status")["trouble"] is None
+    mapper.stop(), dedup.stop()
+    stream.publish(keyed(people()[:30]))
+    until(lambda: client("/api/overview")["lag"] >= 30, "the waiting input to be counted")
+    with chromium() as browser, visiting(browser, review.url) as page:
+        for view in ("Review", "Overview"):
+            page.get_by_role("link", name=view).click()
+            expect(page.get_by_role("alert")).to_contain_text(re.compile("mapper service.*dedup service.*are saved"))
+
+    question, backlog = operator.itemgetter("review", "backlog")(client("/api/next", {"page": "one"}))
+    pair = question["record"]["key"], question["candidate"]["key"]
+    client.decide(*pair, "yes", review=question["id"])
+    review.stop()
+    client = Client(stream.serve("review", options=configured).wait_ready().url)
+    assert client("/api/status")["backlog"] == backlog - 1
+    undo = {"kind": "duplicate", "record": pair[0], "candidate": pair[1], "decision": "undo"}
+    stream.publish([(None, undo)], topic="decisions")
+    until(lambda: client("/api/next", {"page": "one"})["review"]["id"] == question["id"], "the question to come back")
+
+
+def test_several_shards_are_reviewed_on_another_host_with_a_token_behind_a_tls_proxy(stream, tmp_path):
+    configured = (*options(tmp_path, partition_by="plan"), "--partitions", 3, "--host", "0.0.0.0")
+    worker = stream.serve(options=configured, env={"TAMIS_REVIEW_TOKEN": TOKEN}).wait_ready()
+    stream.publish(keyed(people()))
+    stream.settle()
+    clean, shards = stream.topic("clean"), set()
+    with tls_proxy(tmp_path, worker.port) as url, chromium() as browser, visiting(browser, url) as page:
+        expect(page.get_by_text("Enter the access token")).to_be_visible()
+        page.keyboard.type(f"{TOKEN}\n")
+        while len(shards) < 2:
+            skip_to(page, "Are these the same?")
+            shards.add(asked(page).partition("-")[0])
+            pair = pair_in_view(page)
+            press(page, "s")
+            until(lambda pair=pair: len({clean.latest()[key]["entity"] for key in pair}) == 1, "the merge")

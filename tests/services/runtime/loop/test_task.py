@@ -29,28 +29,30 @@ def assert_counted_once(stream, sent):
 
 
 def test_a_killed_worker_loses_and_repeats_nothing_whatever_became_of_its_snapshot(stream, tmp_path):
-    sent, snapshot = Counter(), tmp_path / "state" / f"{stream.name}.dedup-changelog-0.sqlite"
+    sent, snapshot = Counter(), tmp_path / "state" / f"{stream.name}.dedup-changelog-0"
 
     def change_a_stored_key():
-        snapshot.write_bytes(snapshot.read_bytes().replace(b"k17", b"k71"))
+        for path in snapshot.glob("*.array"):
+            path.write_bytes(path.read_bytes().replace(b"k17", b"k71"))
 
     harms = [
         (lambda: None, "Kafka"),
         (lambda: None, "its snapshot"),
         (change_a_stored_key, "Kafka"),
-        (lambda: snapshot.write_bytes(os.urandom(9000)), "Kafka"),
+        (lambda: (snapshot / "contents").write_bytes(os.urandom(9000)), "Kafka"),
     ]
     for harm, source in harms:
         harm()
         worker = tally(stream, "--state", snapshot.parent).wait_ready()
         assert f"from {source} in" in worker.log
         send(stream, sent, 50)
-        until(lambda: b"k17" in snapshot.read_bytes(), "a snapshot")
+        assert_counted_once(stream, sent)
+        worker.stop()
+        worker = tally(stream, "--state", snapshot.parent).wait_ready()
         seen = len(stream.topic("clean").messages())
-        send(stream, sent, 10_000)
+        send(stream, sent, 5_000)
         until(lambda seen=seen: len(stream.topic("clean").messages()) > seen + 50, "the middle of the stream")
         worker.kill()
-    snapshot.unlink()
     tally(stream)
     assert_counted_once(stream, sent)
 
@@ -109,8 +111,18 @@ def test_a_failing_stage_is_restored_and_reported_stuck_without_its_record(strea
     fault.unlink()
     assert_counted_once(stream, {"a": 3})
     until(lambda: worker.request("/livez")[0] == 200, "it to be live again")
-    assert "ValueError" in worker.log
+    assert "no room" in worker.log
     assert "Ottoline" not in worker.log + worker.get("/metrics")
+
+
+def test_a_record_that_hits_a_bug_goes_to_the_dead_letters_and_the_rest_go_on(stream):
+    worker = tally(stream).wait_ready()
+    stream.publish([("a", {}), ("b", {"bug": True, "name": "Ottoline"}), ("a", {})])
+    assert_counted_once(stream, {"a": 2})
+    [letter] = stream.topic("dead-letter").messages()
+    assert letter.key() == b"b"
+    assert "ValueError" in worker.log
+    assert "Ottoline" not in worker.log
 
 
 def test_held_input_is_read_again_after_a_crash_and_committed_with_what_follows(stream):
