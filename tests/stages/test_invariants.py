@@ -10,7 +10,9 @@ from tamis.epochs import Learner
 from tamis.stages import Driver
 from tamis.stages.protocol import Topic
 from tests.stages.topics import (
+    assert_follows_schemas,
     assert_revisions_are_gapless,
+    assert_tables_agree,
     assert_topics_agree,
     entity_of,
     original,
@@ -25,7 +27,8 @@ class World:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.is_partitioned = seed % 2 == 1
-        config = Config(partition_by="tenant" if self.is_partitioned else None, epoch={"records": 40})
+        partition_by = "tenant" if self.is_partitioned else None
+        config = Config(partition_by=partition_by, epoch={"records": 40}, kafka={"tables": True})
         self.driver = Driver(config, mappers=1 + seed % 3, shards=2 if self.is_partitioned else 1)
         self.live = {}
 
@@ -87,6 +90,8 @@ def test_the_topics_agree_at_every_commit_whatever_is_published_and_whatever_res
     clean = driver.table(Topic.CLEAN)
     assert {key: original(record) for key, record in clean.items()} == world.live
     assert_decisions_bind(driver)
+    assert_follows_schemas(driver)
+    assert_tables_agree(driver)
     assert_each_live_record_is_counted_once(driver, world.live)
     for task in driver.shards:
         driver.restart(task)

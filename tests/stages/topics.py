@@ -12,7 +12,7 @@ from tamis.generate import records
 from tamis.stages.protocol import Topic
 from tamis.wire import MAX_MESSAGE
 
-PUBLIC = (Topic.CLEAN, Topic.ENTITIES, Topic.DUPLICATES, Topic.REVIEW, Topic.MODELS)
+PUBLIC = (Topic.CLEAN, Topic.ENTITIES, Topic.DUPLICATES, Topic.REVIEW, Topic.MODELS, Topic.GOLDEN, Topic.MEMBERS)
 
 INES = {"name": "Ines Calloway", "street": "12 Weir Road", "email": "ines@calloway.example", "phone": "0161 496 0123"}
 INES_AGAIN = INES | {"name": "Calloway, Ines", "street": "12 Weir Rd"}
@@ -98,6 +98,18 @@ def assert_topics_agree(driver):
         assert is_merged == review["why"].endswith("merged unless you say no")
         for side in ("record", "candidate"):
             assert review[f"{side}_fields"] == original(clean[review[side]])
+
+
+def assert_tables_agree(driver):
+    """The rows that a sink would hold say what the other topics say."""
+    members, golden = (
+        [one["payload"] for one in driver.table(topic).values()] for topic in (Topic.MEMBERS, Topic.GOLDEN)
+    )
+    assert {row["record_key"]: row["entity_id"] for row in members} == entity_of(driver)
+    live = {id: entity for id, entity in driver.table(Topic.ENTITIES).items() if "merged_into" not in entity}
+    assert {row["entity_id"]: (row["member_count"], row.get("email")) for row in golden} == {
+        id: (entity["member_count"], entity["fields"].get("email")) for id, entity in live.items()
+    }
 
 
 def original(record):

@@ -21,7 +21,9 @@ def test_a_field_is_changed_its_effect_shown_and_then_written(browser, tmp_path)
     clean(rows, tmp_path)
     with serving(FolderBackend(tmp_path / "out")) as server, visiting(browser, server.url) as page:
         page.get_by_role("link", name="Fields").click()
-        expect(page.locator(".fields > li", has_text="email")).to_contain_text("@example")
+        expect(page.locator(".fields > li").filter(has=page.get_by_label("The role of email"))).to_contain_text(
+            "@example"
+        )
         page.get_by_label("The role of email").select_option("event")
         page.get_by_role("button", name="See the effect").click()
         expect(page.locator("pre")).to_contain_text('role = "event"')

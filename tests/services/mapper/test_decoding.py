@@ -4,11 +4,12 @@ import json
 import random
 from datetime import date
 from decimal import Decimal
+from uuid import UUID
 
 import pytest
 from tamis_services.mapper.decoding import decoder
 
-from tamis.config.kafka import KafkaSettings
+from tamis.config import Config
 from tamis.errors import TamisError
 from tamis.nested import Number
 from tamis.stages.protocol import Decoded, Received, Topic, UnreadableError
@@ -32,11 +33,11 @@ def registry():
 
 
 def reading(**settings):
-    decode = decoder(KafkaSettings(**settings))
+    decode = decoder(Config(kafka=settings))
 
-    def read(key, value):
+    def read(key, value, **headers):
         key, value = (each if isinstance(each, bytes | None) else json.dumps(each).encode() for each in (key, value))
-        return decode(Received(Topic.RECORDS, key, value, "crm"))
+        return decode(Received(Topic.RECORDS, key, value, "crm", headers=list(headers.items())))
 
     return read
 
@@ -60,7 +61,7 @@ def event(op, after=None):
 )
 def test_change_events_become_creates_updates_and_deletes(key, value, expected):
     found = reading(debezium=True)(key, value)
-    assert (found and found._replace(unchanged=tuple(found.unchanged))) == expected
+    assert (found and Decoded(found.key, found.record, found.source, tuple(found.unchanged))) == expected
 
 
 @pytest.mark.parametrize(
@@ -108,6 +109,35 @@ def test_avro_keeps_its_logical_types_and_follows_references(registry):
 def test_framed_and_plain_json_share_a_topic(registry):
     frame, read = registry.register({"type": "object"}, schemaType="JSON"), reading(registry={"url": registry.url})
     assert read(b"a", frame + b'{"n": 1.10}') == read(b"a", b'{"n": 1.10}') == Decoded("a", {"n": Number("1.10")})
+
+
+def test_the_flattening_transforms_mark_deletes_or_is_dropped():
+    read = reading(debezium=True)
+    assert read({"id": 7}, {"id": 7, "__deleted": "true"})[:2] == ("7", None)
+    assert read({"id": 7}, {"id": 7, "__deleted": "false"})[:2] == ("7", {"id": 7})
+
+
+def test_dates_under_json_schema_are_decoded(registry):
+    born = {"oneOf": [{"type": "null"}, {"type": "integer", "title": "io.debezium.time.Date", "connect.type": "int32"}]}
+    frame = registry.register({"type": "object", "properties": {"born": born}}, schemaType="JSON")
+    assert reading(registry={"url": registry.url})(None, frame + b'{"born": 10957}').record == {"born": "2000-01-01"}
+
+
+def test_a_schema_may_be_named_by_a_guid_in_a_header_and_be_a_union_of_references(registry):
+    registry.register(ROW, subject="row")
+    guid, references = UUID(int=7), [{"name": "Row", "subject": "row", "version": 1}]
+    registry.schemas[f"/schemas/guids/{guid}"] = {"schema": '["Row"]', "references": references}
+    row = {"id": 7, "name": "Ada", "born": None}
+    read = reading(registry={"url": registry.url})
+    assert read(None, avro([ROW], row), __value_schema_id=b"\1" + guid.bytes).record == row
+
+
+def test_an_unknown_schema_is_asked_for_once(registry):
+    read = reading(registry={"url": registry.url})
+    for _ in range(3):
+        with pytest.raises(UnreadableError, match="no schema"):
+            read(None, b"\0\0\0\0\x09{}")
+    assert registry.requests == ["/schemas/ids/9"]
 
 
 def test_what_can_never_be_read_is_unreadable_without_being_quoted(registry):
