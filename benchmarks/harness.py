@@ -20,7 +20,9 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 TAMIS = (sys.executable, "-m", "tamis")
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+CGROUPS = Path("/sys/fs/cgroup")
 
+_GROUP = "BENCHMARK_CGROUP"
 _CHILD = f"import sys, {__name__} as harness; getattr(harness, sys.argv[1])(*sys.argv[2:])"
 _timed: dict[str, float] = {}
 
@@ -45,6 +47,24 @@ class Row:
     tool: str
     measurement: Measurement | None
     note: str = ""
+
+
+@contextmanager
+def capped(megabytes: int) -> Iterator[None]:
+    """What is measured meanwhile is killed if it needs more memory than this, the cache of its files included."""
+    is_first_version = (CGROUPS / "memory").is_dir()
+    group = CGROUPS / ("memory" if is_first_version else "") / f"tamis-{os.getpid()}"
+    try:
+        group.mkdir()
+        (group / ("memory.limit_in_bytes" if is_first_version else "memory.max")).write_text(f"{megabytes}000000")
+    except OSError as error:
+        raise BenchmarkError(f"Cannot cap the memory under {CGROUPS}: {error.strerror}.") from None
+    os.environ[_GROUP] = str(group)
+    try:
+        yield
+    finally:
+        del os.environ[_GROUP]
+        group.rmdir()
 
 
 def measure_command(*command: str | Path) -> Measurement:
@@ -84,6 +104,8 @@ def call(module: str, name: str, arguments: str, result: str) -> None:
 
 
 def launch(*command: str) -> None:
+    if group := os.environ.get(_GROUP):
+        Path(group, "cgroup.procs").write_text(str(os.getpid()))
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=sys.stderr).pid, 0)
     wall = time.perf_counter() - start

@@ -1,4 +1,4 @@
-"""The stream's stages without a broker: their cost for each record, their longest steps, a restore, and convergence."""
+"""The stream's stages without a broker: their cost for each record, their longest steps, and convergence."""
 
 import gc
 import time
@@ -15,11 +15,10 @@ from benchmarks.accuracy import pair_scores
 from benchmarks.harness import Row, measure_function, timed
 from tamis.config import Config
 from tamis.epochs import Learner
-from tamis.files.state import JournalFile
 from tamis.generate import records
 from tamis.ledger import Ledger
-from tamis.stages import Driver, Seed, Shard
-from tamis.stages.driver import Task
+from tamis.stages import Driver, Seed
+from tamis.stages.driver import HostedStage
 from tamis.stages.protocol import Topic
 from tamis.store import Records
 
@@ -29,16 +28,14 @@ SMALL_STEPS = 200
 
 
 def run(scale: float, folder: Path) -> Iterator[Row]:
-    few, many, most = (max(1_000, int(rows * scale)) for rows in (50_000, 500_000, 1_000_000))
+    few, many = (max(1_000, int(rows * scale)) for rows in (50_000, 500_000))
     yield Row(f"{few:,} records, quiet stream beside file run", "Tamis", measure_function(converge, few))
     yield Row(f"Steps with {many:,} stored", "Tamis", measure_function(steps, many))
-    measure_function(save, most, folder / "journal.sqlite")
-    yield Row(f"Restore {most:,} records", "Tamis", measure_function(restore, folder / "journal.sqlite"))
 
 
 def converge(rows: int) -> dict[str, Any]:
     people = records(rows)
-    in_bulk = _cleaned(people.drop("entity"))[0].standings()["entity"]
+    in_bulk = _cleaned(people.drop("entity"))[0].results()["entity"]
     driver, spent = Driver(Config()), defaultdict(list)
     with timed():
         for batch in people.drop("entity").iter_slices(BATCH):
@@ -51,7 +48,7 @@ def converge(rows: int) -> dict[str, Any]:
     firsts = (orjson.loads(sent.value or b"") for sent in driver.topics[Topic.CLEAN])
     merged = [first["key"] for first in firsts if first["revision"] == 1 and first["verdict"] == "duplicate"]
     return {
-        "file F1": _f1(people["entity"].to_list(), in_bulk.to_list()),
+        "file F1": _f1(people["entity"].to_list(), in_bulk.tolist()),
         "stream F1": _f1(list(truth.values()), [clean[key]["entity"] for key in truth]),
         "first verdicts' precision": round(np.mean([truth[key] == truth[first_matches[key]] for key in merged]), 4),
     } | {f"{name} CPU µs a record": round(sum(seconds) / rows * 1e6) for name, seconds in spent.items()}
@@ -89,19 +86,6 @@ def steps(stored: int) -> dict[str, Any]:
     return figures
 
 
-def save(rows: int, path: str) -> None:
-    with JournalFile(Path(path)) as file:
-        file.apply(_journal(_cleaned(records(rows).drop("entity"))[0]), {})
-
-
-def restore(path: str) -> dict[str, Any]:
-    gc.set_threshold(100_000)  # As the `tamis` command does.
-    shard = Shard(Config(), 0)
-    with JournalFile(Path(path)) as file, timed():
-        shard.restore(file.entries())
-    return {"records": len(shard.ledger), "journal MB": round(Path(path).stat().st_size / 1e6)}
-
-
 def _cleaned(people: pl.DataFrame) -> tuple[Ledger, Learner]:
     gc.set_threshold(100_000)
     ledger, learner = Ledger(Config()), Learner(Config())
@@ -126,7 +110,7 @@ def _feed(driver: Driver, batch: pl.DataFrame, spent: dict[str, list[float]]) ->
         spent[type(task.stage).__name__].append(_step(driver, task))
 
 
-def _step(driver: Driver, task: Task) -> float:
+def _step(driver: Driver, task: HostedStage) -> float:
     start = time.process_time()
     driver.step(task)
     return time.process_time() - start

@@ -27,7 +27,7 @@ LATENCY_STORED = 500_000
 RESTART_STORED = 1_000_000
 RATE = 1000
 """Records a second while latency is measured."""
-LATENCY_SECONDS = 60
+LATENCY_SECONDS, IDLE_SECONDS = 60, 20
 DECISIONS_FOR_A_RESCAN = 20
 PATIENCE = 3600
 DEFAULTS = {"TAMIS_EPOCH_QUIET_SECONDS": "", "TAMIS_KAFKA_SESSION_SECONDS": ""}
@@ -51,6 +51,8 @@ def run(scale: float, folder: Path) -> Iterator[Row]:
         for name, processes in {"one process": [()], "two": [("mapper", "reducer", "review"), ("dedup",)]}.items():
             with stream(name) as pipeline:
                 yield _throughput(pipeline, records, processes)
+        with stream("idle") as pipeline:
+            yield _idle(pipeline)
         with stream("latency") as pipeline:
             yield _latency(pipeline, sized(LATENCY_STORED), max(5, round(LATENCY_SECONDS * min(1, scale))))
         with stream("restart") as pipeline:
@@ -100,6 +102,16 @@ def _timed(count: int, tool: str, processes: list[subprocess.Popen], progress) -
     wall, cpu = time.perf_counter() - started, _cpu(processes) - cpu
     figures = {"records a second": round(count / wall), "a CPU-second": round(count / max(cpu, 0.01))}
     return Row(f"{count:,} JSON records through Kafka", tool, Measurement(wall, cpu, _peak(processes), figures))
+
+
+def _idle(stream: Stream) -> Row:
+    _publish(stream, _customers(1000))
+    processes = [stream.serve().wait_ready().process]
+    stream.settle()
+    time.sleep(IDLE_SECONDS / 2)
+    cpu = _cpu(processes)
+    time.sleep(IDLE_SECONDS)
+    return Row("Stand idle", "tamis serve", Measurement(IDLE_SECONDS, _cpu(processes) - cpu, _peak(processes)))
 
 
 def _seed(stream: Stream, records: pl.DataFrame) -> None:
@@ -170,7 +182,7 @@ def _restarts(stream: Stream, stored: int, topics: Path) -> Iterator[Row]:
         yield Row(f"Restart with {stored:,} stored, from the {source}", "tamis serve dedup", measured)
         worker.stop()
     folders = {role: topics / f"{stream.name}.{role}-0" for role in ("dedup-changelog", "clean", "entities")}
-    sizes = {"snapshot": _megabytes(snapshots, "*")} | {name: _megabytes(at, "*.log") for name, at in folders.items()}
+    sizes = {"snapshot": _megabytes(snapshots, "*/*")} | {name: _megabytes(at, "*.log") for name, at in folders.items()}
     note = "; ".join(f"{name} {size * 1e6 / stored:,.0f}" for name, size in sizes.items())
     yield Row("Disk, MB per million records", "tamis serve dedup", None, f"{note} (before compaction)")
 
@@ -185,7 +197,7 @@ def _end(watcher: Consumer, partition: TopicPartition) -> int:
 
 
 def _megabytes(folder: Path, pattern: str) -> float:
-    return sum(path.stat().st_size for path in folder.glob(pattern)) / 1e6
+    return sum(path.stat().st_blocks * 512 for path in folder.glob(pattern)) / 1e6
 
 
 def _with_children(processes: list[subprocess.Popen]) -> list[Path]:

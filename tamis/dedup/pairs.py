@@ -32,7 +32,7 @@ def pairs_within(members: Ints, groups: Ints, largest: int, partners: int = 0) -
 
 def distinct(numbers: Ints) -> Ints:
     """The numbers once each, in order: several times quicker than `np.unique`, which hashes before it sorts."""
-    ordered = np.sort(numbers)
+    ordered = numbers if (numbers[1:] >= numbers[:-1]).all() else np.sort(numbers)
     return ordered[starts_of_runs(ordered)]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Array, Bools, Ints, parts_of
-from tamis.dedup.pairs import among
+from tamis.dedup.pairs import among, distinct
 from tamis.ledger.lineage import Lineage
 from tamis.points import UNPLACED
 from tamis.storage import Storage
@@ -86,8 +86,7 @@ class _Told(NamedTuple):
 
 def joined(parts: list[Ints]) -> Ints:
     """The distinct rows of several arrays, in order."""
-    rows = np.sort(np.concatenate([np.zeros(0, np.int64), *parts]))
-    return rows[np.diff(rows, prepend=rows[:1] - 1) > 0]
+    return distinct(np.concatenate([np.zeros(0, np.int64), *parts]))
 
 
 class Published:

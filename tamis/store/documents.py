@@ -1,5 +1,6 @@
 """Records as JSON text, and the quick ways from there to flat fields in columns."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -12,14 +13,10 @@ from tamis.nested import Json
 
 MAX_COMPARED = 500
 """A stream can bring new field names for ever. Those past this many are kept in their records, but not looked at."""
-
-
+_MAX_WITH_FAR_ITEMS, _IS_FAR_ITEM = 400, re.compile(r"\.(?:[2-9]\d|\d{3,})(?:\.|$)").search
+"""The items of a list from the twentieth on get room only up to here, so that one long list does not take it all."""
 _MAX_NAME = 200  # Characters. A longer path is data that was used as a name.
-
-
 _TEXT_OR_NULL = {str, type(None)}
-
-
 _EXACT = _TEXT_OR_NULL | {bool, int}
 
 
@@ -54,5 +51,7 @@ def tabulated(rows: Sequence[Mapping[str, str]], known: Sequence[str] = (), comp
         names = [name for name in known if name in present]
         taken = set(names)
         fresh = [name for name in present if name not in taken and 0 < len(name) <= _MAX_NAME]
-        names += fresh[: max(0, MAX_COMPARED - len(known))]
+        far = list(filter(_IS_FAR_ITEM, fresh))
+        crowded_out = set(far[max(0, _MAX_WITH_FAR_ITEMS - len(known) - len(fresh) + len(far)) :])
+        names += [name for name in fresh if name not in crowded_out][: max(0, MAX_COMPARED - len(known))]
     return pl.from_dicts(rows, dict.fromkeys(names, pl.String)) if names else pl.DataFrame(height=len(rows))

@@ -84,7 +84,7 @@ def test_every_alert_fires_as_its_test_says_and_has_its_part_of_the_runbook():
         assert done.returncode == 0, done.stdout + done.stderr
     checks = [check for test in read_yaml(PROMETHEUS / "alerts.test.yml")["tests"] for check in test["alert_rule_test"]]
     names = [alert["alert"] for alert in ALERTS]
-    assert [check["alertname"] for check in checks if check["exp_alerts"]] == names
+    assert {check["alertname"] for check in checks if check["exp_alerts"]} == set(names)
     assert re.findall(r"^### (Tamis\w+)$", (ROOT / "docs" / "runbook.md").read_text(), re.MULTILINE) == names
 
 

@@ -119,6 +119,7 @@ def _judge(database, stream):
         fields = entities[id]["fields"]
         assert [row[name] or None for name in PERSON] == [fields.get(name) or None for name in PERSON]
         assert row.get("loyalty_card") == fields.get("Loyalty Card")
+        assert json.loads(row["visits"] or "null") == fields.get("visits")
     return sizes
 
 

@@ -52,7 +52,8 @@ def test_a_deleted_record_leaves_the_topics_and_the_changelog_keeps_no_history(s
         lambda: sum(b'"Bo"' in each or b'\\"Bo' in each for each in on_the_broker(stream, "dedup-changelog")) < 5, "it"
     )
     worker.stop()
-    assert not [path for path in (tmp_path / "state").iterdir() if b"Ottoline" in path.read_bytes()]
+    assert not [path for path in (tmp_path / "state").glob("*/*") if b"Ottoline" in path.read_bytes()]
+    assert any(b"Bo" in path.read_bytes() for path in (tmp_path / "state").glob("*/*.array"))
 
     stream.serve().wait_ready()
     revision = stream.topic("clean").latest()["busy"]["revision"]

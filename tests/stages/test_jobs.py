@@ -1,5 +1,7 @@
 """Look-ups, delete flags and tables on a stream."""
 
+import json
+
 from tamis import generate, nested
 from tamis.config import Config
 from tamis.stages import Driver, Seed, decode_json
@@ -62,3 +64,12 @@ def test_a_points_own_coordinates_do_not_hide_the_duplicates():
     rows = generate.records(1500, seed=5).with_columns(next(generate.points(1500)).select("x", "y"))
     feed(driver, {row["id"]: row for row in rows.drop("entity").to_dicts()})
     assert pair_f1(entity_of(driver), dict(zip(rows["id"], rows["entity"], strict=True))) > 0.85
+
+
+def test_a_long_list_is_one_column_and_leaves_room_for_later_fields():
+    driver = feed(Driver(Config(kafka={"tables": True})), {"long": {"visits": list(range(900)), "home": {"flat": 2}}})
+    feed(driver, {"ines": INES, "again": INES_AGAIN})
+    assert entity_of(driver)["ines"] == entity_of(driver)["again"]
+    long, ines = (message["payload"] for message in driver.table(Topic.GOLDEN).values())
+    assert (json.loads(long["visits"]), long["home_flat"]) == (list(range(900)), "2")
+    assert (ines["email"], ines["visits"]) == (INES["email"], None)

@@ -23,7 +23,7 @@ from tamis.stages.shard.bequests import Bequests
 from tamis.stages.shard.net_effect import NetEffect
 from tamis.stages.shard.publishing import published
 from tamis.stages.shard.sweeps import SWEEPS, Sweeps
-from tamis.stages.shard.tables import TABLES, Tables
+from tamis.stages.shard.tables import Tables
 from tamis.storage import Storage
 from tamis.store import NO_ROW
 from tamis.store.batch import Records
@@ -54,7 +54,7 @@ class Shard:
                 self._parts.setdefault(int(epoch), {})[name] = value
         self._activate()
         self._sweeps.restore(others.get(SWEEPS))
-        self._tables.restore(others.get(TABLES))
+        self._tables.restore(others)
         self._bequests.restore(others)
         self._unpublished = self.ledger.unpublished()
 

@@ -4,22 +4,23 @@ Every message carries its schema, keys are structs, and rows are flat. A retired
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 
 import numpy as np
 import orjson
 
+from tamis import nested
 from tamis.arrays import Ints
 from tamis.journal import Entry
-from tamis.ledger import Ledger
+from tamis.ledger import Ledger, Views
 from tamis.ledger.settling import Settled
 from tamis.nested import Json
 from tamis.stages.protocol import Sent, Topic
 from tamis.text.scripts import romanise
 from tamis.wire import MAX_MESSAGE, digest
 
-TABLES = "tables"
+_PROGRESS, _COLUMNS = "tables", "tables/columns"
 _GOLDEN = {"entity_id": "string", "member_count": "int64"}
 _MEMBERS = {
     "record_key": "string",
@@ -30,6 +31,7 @@ _MEMBERS = {
 }
 _LONGEST_NAME = 52
 """With a digest after it, it is still within PostgreSQL's 63 characters."""
+_MOST_COLUMNS, _LONGEST_FIELD = 500, 200
 _BACKFILLED_AT_ONCE = 2_000
 
 
@@ -39,23 +41,32 @@ class Tables:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._is_on = ledger, ledger.config.kafka.tables
         self._queue: Ints = np.zeros(0, np.int64)
-        self._journalled: bytes | None = None
+        self._columns: dict[str, str] = {}
+        """By field. Every row has them all, so that an upsert also empties those that an entity has lost."""
+        self._journalled: dict[str, bytes | None] = {}
 
     @property
     def is_behind(self) -> bool:
         return len(self._queue) > 0
 
-    def restore(self, entry: bytes | None) -> None:
-        """The entry is the age of the next record to write, or -1 when all are."""
-        self._journalled, next_age = entry, int(entry or 0)
+    def restore(self, entries: Mapping[str, bytes]) -> None:
+        """The progress is the age of the next record to write, or -1 when all are."""
+        self._journalled = {key: entries.get(key) for key in (_PROGRESS, _COLUMNS)}
+        self._columns, next_age = orjson.loads(entries.get(_COLUMNS, b"{}")), int(entries.get(_PROGRESS, 0))
         if self._is_on and next_age >= 0:
             rows = self._ledger.rows()
             self._queue = rows[self._ledger.ages(rows) >= next_age]
 
     def journal(self) -> list[Entry]:
-        entry = b"%d" % (self._ledger.ages(self._queue[:1])[0] if self.is_behind else -1) if self._is_on else None
-        is_new, self._journalled = entry != self._journalled, entry
-        return [(TABLES, entry)] if is_new else []
+        next_age = self._ledger.ages(self._queue[:1])[0] if self.is_behind else -1
+        earlier, self._journalled = (
+            self._journalled,
+            {
+                _PROGRESS: b"%d" % next_age if self._is_on else None,
+                _COLUMNS: orjson.dumps(self._columns) if self._columns else None,
+            },
+        )
+        return [(key, value) for key, value in self._journalled.items() if value != earlier.get(key)]
 
     def messages(self, settled: Settled) -> Iterator[Sent]:
         if not self._is_on:
@@ -80,27 +91,36 @@ class Tables:
     def _golden(self, entities: Ints) -> Iterator[Sent]:
         if not len(entities):
             return
-        ledger, golden = self._ledger, self._ledger.golden(entities)
-        columns = _GOLDEN | dict.fromkeys(column_names(tuple(golden.fields.columns)), "string")
-        schema, values = _schema(tuple(columns.items())), golden.fields.rows() or [()] * len(entities)
-        for id, size, own in zip(ledger.entity_ids(entities), golden.sizes.tolist(), values, strict=True):
-            row = dict(zip(columns, (id, size, *own), strict=True))
-            yield Sent(Topic.GOLDEN, _key("entity_id", id), _message(schema, row))
+        views = Views(self._ledger).entities(entities)
+        records = [dict(_cells(view["fields"])) for view in views]
+        for field in dict.fromkeys(field for record in records for field in record):
+            if field not in self._columns and len(self._columns) < _MOST_COLUMNS and len(field) <= _LONGEST_FIELD:
+                self._columns[field] = column_name(field, {*_GOLDEN, *self._columns.values()})
+        schema = _schema((*_GOLDEN.items(), *((name, "string") for name in self._columns.values())))
+        for view, record in zip(views, records, strict=True):
+            row = {"entity_id": view["id"], "member_count": view["member_count"]}
+            row |= {name: record.get(field) for field, name in self._columns.items()}
+            yield Sent(Topic.GOLDEN, _key("entity_id", view["id"]), _message(schema, row))
 
 
-@lru_cache(8)
-def column_names(fields: Sequence[str]) -> list[str]:
-    """Names that any database takes. Of two fields that would get the same, the later also gets a digest.
+def _cells(record: Json, prefix: str = "") -> Iterator[tuple[str, str | None]]:
+    """An object's fields get columns of their own. A list stays whole, as JSON."""
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _cells(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value if isinstance(value, str | None) else nested.dumps(value).decode()
 
-    >>> column_names(("First Name", "home.city", "2nd", "first_name", "entity_id"))
-    ['first_name', 'home_city', 'f_2nd', 'first_name_924b2b', 'entity_id_40e329']
+
+def column_name(field: str, taken: Set[str]) -> str:
+    """A name that any database takes. One that is taken already gets a digest.
+
+    >>> [column_name(field, {"entity_id"}) for field in ("First Name", "home.city", "2nd", "entity_id")]
+    ['first_name', 'home_city', 'f_2nd', 'entity_id_40e329']
     """
-    names = dict.fromkeys(_GOLDEN)
-    for field in fields:
-        name = re.sub(r"[^a-z0-9]+", "_", romanise(field).lower()).strip("_")[:_LONGEST_NAME]
-        name = name if name[:1].isalpha() else f"f_{name}"
-        names[name if name not in names and name != "f_" else f"{name}_{digest(field)[:6]}"] = None
-    return list(names)[len(_GOLDEN) :]
+    name = re.sub(r"[^a-z0-9]+", "_", romanise(field).lower()).strip("_")[:_LONGEST_NAME]
+    name = name if name[:1].isalpha() else f"f_{name}"
+    return name if name not in taken and name != "f_" else f"{name}_{digest(field)[:6]}"
 
 
 @lru_cache(8)

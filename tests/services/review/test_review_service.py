@@ -130,7 +130,7 @@ def test_the_page_names_what_is_down_and_answers_outlast_a_restart_meanwhile(str
     assert client("/api/status")["trouble"] is None
     mapper.stop(), dedup.stop()
     stream.publish(keyed(people()[:30]))
-    until(lambda: client("/api/overview")["lag"] >= 30, "the waiting input to be counted")
+    until(lambda: client.send("/api/overview")[1].get("lag", 0) >= 30, "the waiting input to be counted", 30)
     with chromium() as browser, visiting(browser, review.url) as page:
         for view in ("Review", "Overview"):
             page.get_by_role("link", name=view).click()
@@ -151,8 +151,8 @@ def test_several_shards_are_reviewed_on_another_host_with_a_token_behind_a_tls_p
     configured = (*options(tmp_path, partition_by="plan"), "--partitions", 3, "--host", "0.0.0.0")
     worker = stream.serve(options=configured, env={"TAMIS_REVIEW_TOKEN": TOKEN}).wait_ready()
     stream.publish(keyed(people()))
-    stream.settle()
     clean, shards = stream.topic("clean"), set()
+    until(lambda: len({id[:2] for id in stream.topic("review").latest()} - {"v-"}) > 1, "questions of several shards")
     with tls_proxy(tmp_path, worker.port) as url, chromium() as browser, visiting(browser, url) as page:
         expect(page.get_by_text("Enter the access token")).to_be_visible()
         page.keyboard.type(f"{TOKEN}\n")
