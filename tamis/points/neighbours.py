@@ -12,6 +12,8 @@ from tamis.points.nearest import nearest_few
 NEIGHBOURS = 14
 # The nearest few measure density; more would blur the narrow gaps between clusters.
 DENSITY_NEIGHBOURS = 8
+# So many measure density to about a tenth, which shows a shallow neck that the nearest few do not.
+BROAD_NEIGHBOURS = 96
 # A clump is this many times further from other points than it is wide.
 ISOLATION = 10
 # Where the number of clusters is given, so small a clump may be one of them. Else it is noise.
@@ -38,6 +40,16 @@ class Graph:
     def radii(self) -> Floats:
         """The spacing there would be if repeated points were spread over a plane. Small where points are dense."""
         return self.spacings / np.sqrt(self.crowding)
+
+    @cached_property
+    def heights(self) -> Floats:
+        """The log of the density among many neighbours. Chance moves it by about 1 / √BROAD_NEIGHBOURS."""
+        distances, neighbours = nearest_few(self.points, BROAD_NEIGHBOURS + 1)
+        logs = np.log(np.maximum(distances[:, 1:], LEAST_DISTANCE))
+        # That of the shape which the points fill, by Levina and Bickel's estimate: a curve's is 1 in any space.
+        dimension = min(1 / max((logs[:, -1:] - logs).mean(), LEAST_DISTANCE), self.points.shape[1])
+        volumes = dimension * logs[:, BROAD_NEIGHBOURS // 2 :].mean(axis=1)
+        return np.asarray(np.log(self.crowding[neighbours].mean(axis=1)) - volumes)
 
 
 def graph_of(points: Floats, weights: Floats, clusters: int | None) -> Graph:

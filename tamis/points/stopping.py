@@ -1,7 +1,7 @@
 """Are two touching groups two clusters? This decides the number of clusters when none is given.
 
-Any of three signs keeps them apart: a gap, a weak border, or a valley between two round heaps. The thresholds were
-fitted on public and generated sets of shapes, and rounded.
+Any of four signs keeps them apart: a gap, a weak border, a neck, or a valley between two round heaps. The thresholds
+were fitted on public and generated sets of shapes, and rounded.
 """
 
 import math
@@ -10,7 +10,7 @@ import numpy as np
 
 from tamis.arrays import Floats
 from tamis.points.groups import Border, Group, separation
-from tamis.points.neighbours import Graph
+from tamis.points.neighbours import BROAD_NEIGHBOURS, Graph
 
 # Nearly every merge has less separation than this, and needs no closer look.
 PLAINLY_ONE = 0.5
@@ -21,6 +21,10 @@ WEAK_BORDER = 3.5
 WEAK_BORDER_PER_STRETCH = 2.7
 # Between the power 1 of a curve and the power 0.5 of a plane.
 CURVE = 0.85
+# A neck is sought only where the border is at least this weak, which spares most clouds the search.
+NARROW = 2.5
+# In standard errors. The deepest dips that chance leaves in an even cloud reach about 5.
+NECK = 6.0
 # Along a bent group a projection shows false valleys, so only groups stretched less than this are tested for one.
 ROUND = 0.35
 # A difference between the square roots of two counts, each of which varies by about 0.4 by chance.
@@ -36,6 +40,8 @@ def are_distinct(graph: Graph, one: Group, other: Group, border: Border) -> bool
     least, most = sorted((_stretch(graph, one), _stretch(graph, other)))
     is_weak = apart > WEAK_BORDER + WEAK_BORDER_PER_STRETCH * least
     if is_weak and not (_is_curve(graph, one) and _is_curve(graph, other)):
+        return True
+    if apart > NARROW and _neck(graph, one, other) > NECK:
         return True
     projects_truly = most < ROUND or graph.points.shape[1] == 1
     return projects_truly and _valley(graph, one, other) > VALLEY
@@ -53,6 +59,20 @@ def _stretch(graph: Graph, group: Group) -> float:
     densities = graph.crowding[group.members] / graph.radii[group.members]
     disc = group.core_radius * math.sqrt(group.mass) / 3
     return math.log(max(_spread(graph.points[group.members], densities) / disc, 1.0))
+
+
+def _neck(graph: Graph, one: Group, other: Group) -> float:
+    """How far the densest way from one group to the other lies below the lower of their tops, whatever their shapes."""
+    if min(len(one.members), len(other.members)) < BROAD_NEIGHBOURS:
+        return 0.0
+    heights, saddle = graph.heights, -math.inf
+    for here, there in ((one, other), (other, one)):
+        rows, columns = np.nonzero(np.isin(graph.neighbours[here.members], there.members))
+        tails = here.members[rows]
+        saddle = np.minimum(heights[tails], heights[graph.neighbours[tails, columns]]).max(initial=saddle)
+    # A top is a height that many points reach, so that no single lucky point makes one.
+    top = min(np.sort(heights[group.members])[-BROAD_NEIGHBOURS // 2] for group in (one, other))
+    return float(top - saddle) * math.sqrt(BROAD_NEIGHBOURS)
 
 
 def _valley(graph: Graph, one: Group, other: Group) -> float:

@@ -53,6 +53,26 @@ def test_one_cloud_is_one_cluster(dimensions):
         assert np.mean(model_of(points).apply(points) == 0) > 0.97
 
 
+NECKS = {
+    "side by side": lambda s: [s.heap((0, y), 3_000, (3, 1)) for y in (0, 4)],
+    "end to end": lambda s: [s.heap((x, 0), 1_500, (3, 1)) for x in (0, 10.5)],
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("shape", NECKS)
+def test_long_groups_that_meet_at_a_thinner_neck_are_parted(shape, seed):
+    points, truth = labelled(*NECKS[shape](Shapes(seed)))
+    assert adjusted_rand(truth, model_of(points).apply(points)) > 0.7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_dips_that_chance_leaves_along_a_bar_or_a_ring_are_no_necks(seed):
+    shapes = Shapes(seed)
+    for points in (shapes.box((0, 0), (20, 1), 4_000), shapes.arc((0, 0), 3, 4_000, 0.2)):
+        assert len(model_of(points).clusters) == 1
+
+
 def test_a_background_of_noise_is_marked_and_joins_no_clusters():
     shapes = Shapes()
     points, truth = labelled(*SHAPES["bars"](shapes))
