@@ -11,15 +11,15 @@ ROOT = Path(__file__).parents[1]
 
 
 def tables():
-    for block in re.findall(r"^\| id .*?\n\n", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE | re.DOTALL):
+    for block in re.findall(r"^\| order .*?\n\n", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE | re.DOTALL):
         header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in block.strip().split("\n"))
         yield pl.DataFrame(rows, schema=header, orient="row")
 
 
 def test_the_rows_before_and_after_are_real():
-    customers = pl.read_csv(ROOT / "examples" / "customers.csv", infer_schema=False)
-    for shown, real in zip(tables(), (customers, tamis.clean(customers).records), strict=True):
-        assert shown.rows() == real.filter(pl.col("id").is_in(shown["id"].to_list())).select(shown.columns).rows()
+    orders = pl.read_csv(ROOT / "examples" / "orders.csv", infer_schema=False)
+    for shown, real in zip(tables(), (orders, tamis.clean(orders).records), strict=True):
+        assert shown.rows() == real.filter(pl.col("order").is_in(shown["order"].to_list())).select(shown.columns).rows()
 
 
 def test_every_link_between_pages_leads_somewhere():

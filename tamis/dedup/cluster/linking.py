@@ -16,6 +16,9 @@ from tamis.kernels import inner, kernel
 
 AVERAGE_SHARE = 0.6
 """The links between two groups must average this share of the merge threshold."""
+CAUTION, HALF_CAUTIOUS = 0.3, 10
+"""Large groups need up to so much more, since a wrong join of them makes many wrong pairs: half of it where the
+smaller has so many further members."""
 _BRIDGE_MARGIN = 1.5
 """Log odds by which a node may fit its own group better than another, and still fit both."""
 _UNLIKE = 0.001
@@ -144,7 +147,9 @@ def _join_in_order(
             continue
         mean, worst = _between(small, large, links, incident, groups)
         held = worst == Bond.VETOED and bond <= Bond.MUST_LINK
-        if worst == Bond.CANNOT_LINK or held or (bond == Bond.SCORED and mean < least_mean):
+        further = groups.sizes[small] - 1
+        is_weak = mean < least_mean + CAUTION * further / (further + HALF_CAUTIOUS)
+        if worst == Bond.CANNOT_LINK or held or (bond == Bond.SCORED and is_weak):
             continue
         member = small
         for _ in range(groups.sizes[small]):

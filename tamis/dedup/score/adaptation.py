@@ -1,7 +1,8 @@
 """What people's answers add to the matcher's log odds, for this table.
 
 It is a Bayesian logistic regression whose prior is that nothing needs correcting: a shift, a stretch, and for each
-field a weight on its similarity, its equality and its conflicts. It allows that any answer may be a mistake.
+field a weight on its similarity, its equality and its conflicts. It allows that any answer may be a mistake, and
+that the matcher may suit the table as it is: the correction counts as far as the answers show that it is needed.
 """
 
 from typing import NamedTuple, Self
@@ -86,12 +87,22 @@ def _centred(comparison: Comparison, centre: Floats) -> Floats:
 
 
 def _regress(columns: Floats, odds: Array, answers: Bools, counts: Floats, leeway: Floats) -> Floats:
-    """The likeliest coefficients under independent normal priors around zero, by damped Fisher scoring."""
+    """The likeliest coefficients under normal priors, times the chance that any is needed, which is even at first.
+
+    They are found by damped Fisher scoring, and their evidence by Laplace's approximation.
+    """
     coefficients, prior = np.zeros(len(leeway)), np.diag(leeway**-2.0)
     for _ in range(_STEPS):
         right = chance(odds + columns @ coefficients)
         said, slope = _MISTAKES + (1 - 2 * _MISTAKES) * right, (1 - 2 * _MISTAKES) * right * (1 - right)
         gradient = columns.T @ (counts * (answers - said) * slope / (said * (1 - said))) - prior @ coefficients
-        step = np.linalg.solve((columns.T * (counts * slope**2 / (said * (1 - said)))) @ columns + prior, gradient)
+        curvature = (columns.T * (counts * slope**2 / (said * (1 - said)))) @ columns + prior
+        step = np.linalg.solve(curvature, gradient)
         coefficients += step / max(1.0, np.abs(columns @ step).max())
-    return coefficients
+    gain = counts @ (_log_likelihoods(odds + columns @ coefficients, answers) - _log_likelihoods(odds, answers))
+    cost = (coefficients @ prior @ coefficients + np.linalg.slogdet(curvature * leeway**2)[1]) / 2
+    return coefficients * chance(gain - cost)
+
+
+def _log_likelihoods(odds: Array, answers: Bools) -> Floats:
+    return np.log(_MISTAKES + (1 - 2 * _MISTAKES) * chance(np.where(answers, odds, -odds)))

@@ -9,6 +9,7 @@ A veto holds a merge back for review, however well the pair scores. These are al
 
 An equal identifier, such as a mailbox, excuses every field but the name and the date of birth. A field loses a veto
 of the first three sorts once the table's own sure duplicates often have that conflict in it, or people say so.
+Relatives share a home, so where records hold one, only pairs that agree on something personal can lift the first.
 """
 
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ _OFTEN, _ENOUGH_CONFLICTS = np.array([0.002, 0.005, 0.005, np.inf]), 5
 _YESES_FOR_EACH_NO = 3
 _CLEAR_DIFFERENCE = 0.7
 """In a field that the settings make decisive, a lower similarity is a conflict too."""
+_OF_A_HOME = ("address", "phone", "email")
 _FIRST = FIGURES.index(CONFLICTS[0])
 
 
@@ -41,13 +43,27 @@ def learn_vetoes(fields: Sequence[Field], likely: Array, answered: Array, answer
     presumed = np.array(
         [[_may_veto(field) and sort in field.comparator.vetoes for sort in CONFLICTS] for field in fields], bool
     ).reshape(len(fields), len(CONFLICTS))
-    seen: Floats = conflicts(likely).sum(axis=1)
+    witnessed = conflicts(likely)
+    people = [field.is_name and field.comparator.like == "person" for field in fields]
+    witnessed[np.array(people, bool), :, CONFLICTS.index("outright")] &= ~_may_be_relatives(fields, likely)
+    seen: Floats = witnessed.sum(axis=1)
     is_usual = seen >= np.maximum(_ENOUGH_CONFLICTS, _OFTEN * (1 + likely["compared"].sum(axis=1))[:, None])
     yeses, noes = (conflicts(answered)[:, chosen].sum(axis=1) for chosen in (answers, ~answers))
     is_lifted = is_usual | (yeses >= _YESES_FOR_EACH_NO * (1 + noes))
     is_lifted[:, CONFLICTS.index("kin")] = False
     vetoes: Bools = presumed & ~is_lifted
     return vetoes
+
+
+def _may_be_relatives(fields: Sequence[Field], vectors: Array) -> Bools:
+    """The pairs of a table of homes that agree on nothing which two people of one home would not share."""
+    homes = [field.comparator.like in _OF_A_HOME or "postcode" in field.hints for field in fields]
+    personal = [
+        field.role == "identity" and not of_a_home and (field.is_identifier or field.comparator.like == "date")
+        for field, of_a_home in zip(fields, homes, strict=True)
+    ]
+    found: Bools = any(homes) & ~(vectors["equal"][np.array(personal, bool)] > 0).any(axis=0)
+    return found
 
 
 def _may_veto(field: Field) -> bool:

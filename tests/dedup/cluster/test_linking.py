@@ -7,7 +7,7 @@ from statistics import mean
 import numpy as np
 import pytest
 
-from tamis.dedup.cluster.linking import AVERAGE_SHARE, Bond, Links, Rules, group
+from tamis.dedup.cluster.linking import AVERAGE_SHARE, CAUTION, HALF_CAUTIOUS, Bond, Links, Rules, group
 from tests.dedup.tables import letters
 
 
@@ -20,10 +20,11 @@ def naive_group(links, sources, merge_at):
         between = [link for link in links if len({link[0], link[1]} & ours) == len({link[0], link[1]} & theirs) == 1]
         scores = [link[2] for link in between] + [0] * (min(len(ours), len(theirs)) - len(between))
         repeated = {sources[node] for node in ours} & {sources[node] for node in theirs} - {-1}
+        further = min(len(ours), len(theirs)) - 1
         if (
             not repeated
             and all(link[3] == Bond.SCORED for link in between)
-            and mean(scores) >= AVERAGE_SHARE * merge_at
+            and mean(scores) >= AVERAGE_SHARE * merge_at + CAUTION * further / (further + HALF_CAUTIOUS)
         ):
             groups.remove(theirs)
             ours |= theirs
@@ -44,3 +45,12 @@ def test_grouping_is_average_link_with_vetoes(seed):
         Links(left, right, scores, np.array(bonds, np.int8)), Rules(np.array(sources), np.zeros((12, 0), np.int64)), 0.5
     )
     assert letters(found) == letters(naive_group(links, sources, 0.5))
+
+
+@pytest.mark.parametrize(("size", "entities"), [(2, 1), (30, 2)])
+def test_middling_links_join_small_groups_but_not_large_ones(size, entities):
+    left, right = np.array(list(combinations(range(2 * size), 2))).T
+    scores = np.where(left // size == right // size, 0.99, np.where(right - left == size, 0.6, 0.35))
+    links = Links(left, right, scores, np.zeros(len(left), np.int8))
+    rules = Rules(np.full(2 * size, -1), np.zeros((2 * size, 0), np.int64))
+    assert len(set(group(links, rules, 0.5))) == entities

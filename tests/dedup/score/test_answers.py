@@ -38,11 +38,24 @@ def test_the_first_questions_are_about_merged_pairs_as_well_as_unmerged_ones():
     assert {found[row] == found[other] for row, other in queue(engine)[:50]} == {True, False}
 
 
+@pytest.mark.parametrize("home", [["street", "postcode"], ["street", "city", "phone"], ["phone"]])
+@pytest.mark.parametrize("couples", [30, 800])
+def test_without_answers_any_number_of_couples_stay_two_people_each(home, couples):
+    people = FIELDS.select("first_name", "last_name", *home).drop_nulls().head(1200)
+    partners = people.head(couples).with_columns(pl.col("first_name").shuffle(0))
+    found = np.array(entities(resolved(pl.concat([people, partners])), np.arange(people.height + couples)))
+    are_two = (partners["first_name"].str.head(1) != people["first_name"].head(couples).str.head(1)).to_numpy()
+    assert (found[:couples] == found[-couples:])[are_two].mean() <= 0.01
+
+
 def test_answers_teach_what_this_table_means_by_the_same_thing():
     """Here a thing is a household, which nothing in the records could have shown."""
     homes = FIELDS.select("first_name", "last_name", "street", "postcode").drop_nulls().head(1200)
     homes = pl.concat([homes, homes.head(800).with_columns(pl.col("first_name").shuffle(0))])
-    truth = homes.select(pl.struct("last_name", "street").rank("dense")).to_series().to_list()
+    house = (
+        pl.col("street").str.to_lowercase().str.head(6)
+    )  # Its number and a few letters, however the rest is spelled.
+    truth = homes.select(pl.struct("postcode", house).rank("dense")).to_series().to_list()
     assert f1(truth, answered(homes, truth)) >= f1(truth, resolved(homes)) + 0.3
 
 
