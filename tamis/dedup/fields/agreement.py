@@ -46,6 +46,14 @@ class Agreement(NamedTuple):
         """From 0 for a field that agrees by chance alone to 1 for one that always does."""
         return (self.m - self.u) / np.maximum(1 - self.u, 0.05)
 
+    def match_weights(self, vectors: Array) -> Floats:
+        """By field and pair, the log of m / u at its level of agreement."""
+        if not len(vectors):
+            return np.zeros(vectors.shape)
+        levels = np.searchsorted(LEVELS, vectors["similarity"])
+        weights: Floats = np.take_along_axis(np.log(self.m_levels / self.u_levels), levels, axis=1)
+        return weights
+
 
 def measure(fields: Sequence[Field], candidates: Array, random: Array, records: int) -> Agreement:
     """`candidates` are the comparison vectors of so many sampled records with their candidates."""

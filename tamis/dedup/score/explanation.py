@@ -40,7 +40,7 @@ class FieldEvidence:
     agreement: str
     similarity: float
     weight: float
-    """The match weight in bits: how far the log odds would fall without the field. Negative bits speak against."""
+    """The match weight in bits, as `Matcher.field_odds` defines it. Negative bits speak against."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,7 @@ HOPELESS = -7.0
 """A pair with lower log odds on its own is not worth a look at its rivals."""
 _HEAD_START = 2.0
 """Log odds. Near the top the network ranks by chance, and a record's exact copy must not lose to a near one."""
+_AGREES = 0.8
 _ALONE = np.dtype([("odds", "f4"), ("relevance", "f4"), ("offset", "f4"), ("bond", "i1"), ("are_variants", "?")])
 
 
@@ -103,13 +104,17 @@ class Matcher:
         return np.where(is_turned, left, right), np.where(is_turned, right, left)
 
     def field_odds(self, comparison: Comparison) -> Array:
-        """By field and pair, how far the log odds would fall if the field were left out."""
-        inputs, network = self._inputs(comparison), self.model.network
-        odds = network.pair_odds(*inputs)
-        falls = [
-            field.weight * (odds - network.pair_odds(*inputs, place)) for place, field in enumerate(self.model.fields)
-        ]
-        by_field: Array = np.reshape(falls, comparison.fields.shape) + self.model.adaptation.by_field(comparison)
+        """By field and pair, how far the log odds would fall if the field were left out.
+
+        By that measure an equal phone counts for nothing beside an equal address, and the address likewise. So where a
+        field agrees, it is averaged with what the field says on its own.
+        """
+        model, inputs, vectors = self.model, self._inputs(comparison), comparison.fields
+        odds = model.network.pair_odds(*inputs)
+        falls = np.reshape([odds - model.network.pair_odds(*inputs, at) for at in range(len(vectors))], vectors.shape)
+        falls = np.where(vectors["similarity"] > _AGREES, (falls + model.agreement.match_weights(vectors)) / 2, falls)
+        weights = np.array([field.weight for field in model.fields])[:, None]
+        by_field: Array = weights * falls + model.adaptation.by_field(comparison)
         return by_field
 
     def _judge(self, comparison: Comparison) -> Array:

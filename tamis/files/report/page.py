@@ -93,10 +93,12 @@ def _duplicates(ledger: Ledger) -> Json:
     shared = np.flatnonzero(sizes > 1)
     largest = shared[np.argsort(-sizes[shared], kind="stable")[:ENTITIES_SHOWN]]
     compared = {name for field in (ledger.dedup_model.fields if ledger.dedup_model else ()) for name in field.columns}
+    asking = ledger.results(ledger.asking())
+    apart = asking[asking["entity"] != ledger.results(asking["candidate"].astype(np.int64))["entity"]]
     return {
         "model": ledger.dedup_model,
         "compared": [name for name in ledger.field_names if name in compared],
-        "bars": charts.histogram(scores, ledger.results(ledger.asking())["candidate_score"]),
+        "bars": charts.histogram(scores, apart["candidate_score"]),
         "merges": views.pairs(weakest, ledger.results(weakest)["match"].astype(np.int64)),
         "entities": [entity | {"fields": flatten(entity["fields"])} for entity in views.entities(largest)],
     }

@@ -52,9 +52,7 @@ def test_answers_teach_what_this_table_means_by_the_same_thing():
     """Here a thing is a household, which nothing in the records could have shown."""
     homes = FIELDS.select("first_name", "last_name", "street", "postcode").drop_nulls().head(1200)
     homes = pl.concat([homes, homes.head(800).with_columns(pl.col("first_name").shuffle(0))])
-    house = (
-        pl.col("street").str.to_lowercase().str.head(6)
-    )  # Its number and a few letters, however the rest is spelled.
+    house = pl.col("street").str.to_lowercase().str.head(6)  # However the rest is spelled.
     truth = homes.select(pl.struct("postcode", house).rank("dense")).to_series().to_list()
     assert f1(truth, answered(homes, truth)) >= f1(truth, resolved(homes)) + 0.3
 
