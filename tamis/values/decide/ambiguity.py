@@ -93,7 +93,7 @@ class Ambiguities:
         return _MOSTLY_MEANT if has_word and self._support[link] < SUPPORT else 1.0
 
     def _is_settled(self, ambiguity: Ambiguity | None, link: int) -> bool:
-        spelling, support = self._links.spellings[link], self._support[link]
+        spelling, support = self._links.spellings[link], float(self._support[link])
         ours = self._spellings.readings[spelling]
         is_vouched = support >= SUPPORT
         if ambiguity is Ambiguity.ORDER:
