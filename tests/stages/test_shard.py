@@ -257,7 +257,7 @@ def test_records_with_no_fields_or_ever_new_ones_are_kept_whole():
     driver.restart(driver.shards[0])
     feed(driver, {"one": INES})
     feed(driver, {"bare": {"id": "bare"}, "barer": {}})
-    wide = {str(n): {f"{n}.{at}": str(at) for at in range(200)} for n in range(4)}
+    wide = {str(n): {f"{n}_{at}": str(at) for at in range(200)} for n in range(4)}
     feed(driver, wide | {"empty": {}})
     driver.restart(driver.shards[0])
     assert driver.query("record", {"key": "3"})["fields"] == wide["3"]

@@ -131,12 +131,12 @@ def test_the_page_names_what_is_down_and_answers_outlast_a_restart_meanwhile(str
     mapper.stop(), dedup.stop()
     stream.publish(keyed(people()[:30]))
     until(lambda: client.send("/api/overview")[1].get("lag", 0) >= 30, "the waiting input to be counted", 30)
+    question, backlog = operator.itemgetter("review", "backlog")(client("/api/next", {"page": "one"}))
     with chromium() as browser, visiting(browser, review.url) as page:
         for view in ("Review", "Overview"):
             page.get_by_role("link", name=view).click()
             expect(page.get_by_role("alert")).to_contain_text(re.compile("mapper service.*dedup service.*are saved"))
 
-    question, backlog = operator.itemgetter("review", "backlog")(client("/api/next", {"page": "one"}))
     pair = question["record"]["key"], question["candidate"]["key"]
     client.decide(*pair, "yes", review=question["id"])
     review.stop()
