@@ -152,9 +152,11 @@ class Cluster:
         self.in_mid_stream(send, "dedup", "reducer")
         for service in ("dedup", "reducer"):
             self.kill(service)
-        spoil()
+        if were_saved := any(self.snapshots.glob("*/contents")):
+            spoil()
         for service in ("dedup", "reducer"):
             self.start(service)
+        return were_saved
 
     def scribble(self):
         for path in sorted(self.snapshots.glob("*/*.array")):
