@@ -11,12 +11,12 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from confluent_kafka import Consumer, IsolationLevel, Producer, TopicPartition
+from confluent_kafka import Consumer, IsolationLevel, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
 from tests.services.brokers import own_cluster
@@ -145,8 +145,12 @@ class Cluster:
         return was_open
 
     def _end(self, partition, isolation):
-        [end] = self.stream.admin.list_offsets({partition: OffsetSpec.latest()}, isolation_level=isolation).values()
-        return end.result().offset
+        def asked():
+            [end] = self.stream.admin.list_offsets({partition: OffsetSpec.latest()}, isolation_level=isolation).values()
+            with suppress(KafkaException):
+                return end.result()
+
+        return until(asked, f"a leader of {partition.topic}").offset
 
     def spoil_snapshots(self, spoil, send):
         self.in_mid_stream(send, "dedup", "reducer")
