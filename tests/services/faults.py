@@ -17,7 +17,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from confluent_kafka import Consumer, IsolationLevel, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from tests.services.brokers import own_cluster
 from tests.services.harness import PATIENCE, Stream, until
@@ -146,7 +146,8 @@ class Cluster:
 
     def _end(self, partition, isolation):
         def asked():
-            [end] = self.stream.admin.list_offsets({partition: OffsetSpec.latest()}, isolation_level=isolation).values()
+            admin = AdminClient(self.stream.client)  # An older one holds on to the epoch of a leader that has gone.
+            [end] = admin.list_offsets({partition: OffsetSpec.latest()}, isolation_level=isolation).values()
             with suppress(KafkaException):
                 return end.result()
 
