@@ -58,12 +58,16 @@ def learn_vetoes(fields: Sequence[Field], likely: Array, answered: Array, answer
 def _may_be_relatives(fields: Sequence[Field], vectors: Array) -> Bools:
     """The pairs of a table of homes that agree on nothing which two people of one home would not share."""
     homes = [field.comparator.like in _OF_A_HOME or "postcode" in field.hints for field in fields]
-    personal = [
-        field.role == "identity" and not of_a_home and (field.is_identifier or field.comparator.like == "date")
-        for field, of_a_home in zip(fields, homes, strict=True)
-    ]
+    personal = [_is_personal(field) and not of_a_home for field, of_a_home in zip(fields, homes, strict=True)]
     found: Bools = any(homes) & ~(vectors["equal"][np.array(personal, bool)] > 0).any(axis=0)
     return found
+
+
+def _is_personal(field: Field) -> bool:
+    """A date whose header says nothing may be of birth, however loosely it is kept."""
+    if field.comparator.like == "date":
+        return field.role == "identity" or not field.hints
+    return field.role == "identity" and field.is_identifier
 
 
 def _may_veto(field: Field) -> bool:

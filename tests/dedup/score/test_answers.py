@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.dedup.tables import customers, entities, f1, precision_and_recall, resolved
+from tests.dedup.tables import customers, entities, f1, fields_of, precision_and_recall, resolved
 
 FIELDS, TRUTH = customers(2000, duplicates=0.3)
 SPARSE = FIELDS.select("first_name", "last_name", "city")
@@ -46,6 +46,20 @@ def test_without_answers_any_number_of_couples_stay_two_people_each(home, couple
     found = np.array(entities(resolved(pl.concat([people, partners])), np.arange(people.height + couples)))
     are_two = (partners["first_name"].str.head(1) != people["first_name"].head(couples).str.head(1)).to_numpy()
     assert (found[:couples] == found[-couples:])[are_two].mean() <= 0.01
+
+
+def test_a_loosely_kept_date_vouches_for_other_names_whatever_its_header():
+    people = FIELDS.select("first_name", "last_name", "birth_date", "city", "email").drop_nulls().head(600)
+
+    def replaced(name, every):
+        return pl.when(pl.int_range(pl.len()) % every == 0).then(pl.col(name).shuffle(0)).otherwise(name)
+
+    again = people.with_columns(replaced("first_name", 7), replaced("birth_date", 2), pl.col("city") + "e")
+    unnamed = pl.concat([people, again]).rename({name: f"c{n}" for n, name in enumerate(people.columns)})
+    engine = resolved(unnamed)
+    found = np.array(entities(engine, np.arange(unnamed.height)))
+    assert fields_of(engine)["c2"].role == "description"
+    assert (found[: people.height] == found[people.height :])[7::14].mean() >= 0.7
 
 
 def test_answers_teach_what_this_table_means_by_the_same_thing():
