@@ -9,7 +9,7 @@ from numba.core import event
 
 _PATIENCE_SECONDS = 2.0
 _REDRAW_SECONDS = 0.2
-_FIRST_RUN = "First run: compiling Tamis for this machine, which takes up to half a minute. Later runs start at once."
+_FIRST_RUN = "First run: compiling Tamis for this machine, which takes about a minute. Later runs start at once."
 
 
 class _Line(event.Listener):
