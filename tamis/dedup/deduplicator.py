@@ -22,6 +22,7 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Array, Bools, Ints, Steps, finished, parts_of
+from tamis.dedup.blocking.search import BulkSearch
 from tamis.dedup.cluster.assignments import Assignments
 from tamis.dedup.cluster.decisions import Decisions
 from tamis.dedup.cluster.entities import Entities
@@ -188,16 +189,23 @@ class Deduplicator:
             self.learn()
         if self._table.looks_up:
             return self._look_up(waiting)
-        changed, cut_short = [], 0
+        changed, cut_short, in_bulk = [], 0, self._bulk_search(len(waiting))
         while len(waiting):
             asked = waiting[:RESOLVED_AT_ONCE]
             if len(asked) < len(waiting):
                 asked = distinct(np.concatenate([asked, self._entities.members(self._entities.around(asked))]))
-            grouping = Resolver(self._matcher(), self._entities, self._decisions).resolve(asked, waiting)
+            grouping = Resolver(self._matcher(in_bulk), self._entities, self._decisions).resolve(asked, waiting)
             changed.append(self._adopt(grouping))
             cut_short += grouping.cut_short
             waiting = waiting[~among(waiting, grouping.asked)]
         return Resolution(distinct(np.concatenate(changed)), cut_short)
+
+    def _bulk_search(self, rows: int) -> BulkSearch | None:
+        """It pays where so many rows are most of a large table."""
+        if rows <= max(RESOLVED_AT_ONCE, len(self._store) // 2):
+            return None
+        matcher = self._matcher()
+        return BulkSearch(matcher.records.index, matcher.model.budget, self._storage.scratch())
 
     def _adopt(self, grouping: Grouping) -> Ints:
         """Returns the rows that may stand differently."""
@@ -307,10 +315,10 @@ class Deduplicator:
         links = ranked(self._matcher(), rows, self._decisions)
         return draw_look_up_audit(links, self._assignments.matches(links.left) == links.right)
 
-    def _matcher(self) -> Matcher:
+    def _matcher(self, in_bulk: BulkSearch | None = None) -> Matcher:
         """The model at work, with the index up to date for it."""
         model = self.model or self.learn()
-        return Matcher(self._indexed_by(model.fields), model)
+        return Matcher(self._indexed_by(model.fields), model, in_bulk)
 
     def _indexed_by(self, fields: Fields) -> IndexedRecords:
         """The index is built anew only when records must be read differently, or when it is full."""

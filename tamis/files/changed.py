@@ -7,11 +7,12 @@ import numpy as np
 import orjson
 import polars as pl
 
-from tamis.arrays import Array, Ints
+from tamis.arrays import Array, Ints, parts_of
 from tamis.ledger import Ledger
 
 TAG = "changed"
 ENTITY_CHANGES = pl.Schema(dict.fromkeys(("entity", "change", "other"), pl.String))
+_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,19 +47,19 @@ class Changed:
 
     def table(self, ledger: Ledger) -> pl.DataFrame:
         """`other` is the entity that one was merged into, or split from."""
-        live, gone = self.live(ledger), self.touched[ledger.sizes[self.touched] == 0]
-        entities = np.concatenate([live, gone])
-        origins = [None if entity < self.known else ledger.split_from(entity) for entity in live.tolist()]
-        others = np.array(
-            [-1 if other is None else other for other in (*origins, *map(ledger.merged_into, gone.tolist()))], int
-        )
+        entities = np.concatenate([self.live(ledger), self.touched[ledger.sizes[self.touched] == 0]])
+        parts = (self._lines(ledger, some) for some in parts_of(entities, _AT_ONCE))
+        return pl.concat([ENTITY_CHANGES.to_frame(), *parts])
+
+    def _lines(self, ledger: Ledger, entities: Ints) -> pl.DataFrame:
         is_gone, is_new = ledger.sizes[entities] == 0, entities >= self.known
+        others = np.full(len(entities), -1)
+        for chosen, other_of in ((is_new, ledger.split_from), (is_gone, ledger.merged_into)):
+            others[chosen] = [-1 if other is None else other for other in map(other_of, entities[chosen].tolist())]
         changes = np.select(
             [is_gone & (others >= 0), is_gone, is_new & (others >= 0), is_new],
             ["merged", "deleted", "split", "new"],
             "updated",
         )
         named = ledger.entity_ids(others).scatter(np.flatnonzero(others < 0), None)
-        return pl.DataFrame(
-            [ledger.entity_ids(entities).to_list(), changes.tolist(), named.to_list()], ENTITY_CHANGES, orient="col"
-        )
+        return pl.DataFrame({"entity": ledger.entity_ids(entities), "change": changes, "other": named}, ENTITY_CHANGES)

@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.arrays import Array, Ints, in_slices
+from tamis.arrays import Array, Bools, Ints, in_slices
 from tamis.dedup.blocking.index import FORM_BITS, Index, Runs, posting, within
 from tamis.dedup.blocking.keys import MOST_KEYS, Keys, Plan, list_keys, room_for_keys
 from tamis.dedup.tokens.layout import Layout
 from tamis.dedup.tokens.packing import Text
 from tamis.dedup.tokens.tokenising import Tokens, tokenise
 from tamis.kernels import inner, lean_kernel
+from tamis.storage import Storage
 
-_FORMS_AT_ONCE = 1024
+_FORMS_AT_ONCE, _BULK = 1024, 1 << 18
 _FILTER_BITS = 14
 _PREFETCHED = 8
 
@@ -60,11 +61,36 @@ class _Met(NamedTuple):
 
 def search(index: Index, forms: Ints, budget: Budget) -> tuple[Array, int]:
     """Each form's candidates, padded with -1, and for how many even the smallest block was too large to read."""
-    text, slots = index.corpus.text, 4 << budget.postings.bit_length()
-    filed = _Filed(index.layout, index.plan, index.counts, index.runs, index.corpus.forms, index.alive, index.live)
-    found = np.full((len(forms), budget.candidates), -1, np.int32)
+    found, is_cut_short = _read_blocks(index, forms, budget)
+    return _alike(index.corpus.text, forms, found, budget), int(is_cut_short.sum())
 
-    def search_slice(part: slice) -> int:
+
+class BulkSearch:
+    """The same search, with every form's blocks read beforehand. It holds until the index changes.
+
+    Blocks are read from all over the postings, and candidates from all over the text. Taken one after the other, only
+    one of the two need fit in memory.
+    """
+
+    def __init__(self, index: Index, budget: Budget, scratch: Storage) -> None:
+        self._text, self._budget, count = index.corpus.text, budget, len(index.corpus)
+        found, is_cut_short = scratch.array("found", np.int32), scratch.array("is cut short", np.bool_)
+        for start in range(0, count, _BULK):
+            forms = np.arange(start, min(start + _BULK, count))
+            for whole, part in zip((found, is_cut_short), _read_blocks(index, forms, budget), strict=True):
+                whole.extend(part.ravel(), share=len(forms) / (count - start))
+        self._found, self._is_cut_short = found.values.reshape(count, budget.candidates), is_cut_short.values
+
+    def __call__(self, forms: Ints) -> tuple[Array, int]:
+        return _alike(self._text, forms, self._found[forms], self._budget), int(self._is_cut_short[forms].sum())
+
+
+def _read_blocks(index: Index, forms: Ints, budget: Budget) -> tuple[Array, Bools]:
+    slots = 4 << budget.postings.bit_length()
+    filed = _Filed(index.layout, index.plan, index.counts, index.runs, index.corpus.forms, index.alive, index.live)
+    found, is_cut_short = np.full((len(forms), budget.candidates), -1, np.int32), np.zeros(len(forms), bool)
+
+    def read(part: slice) -> None:
         met = _Met(
             np.zeros(slots, np.int32),
             np.zeros(slots, np.float32),
@@ -72,18 +98,27 @@ def search(index: Index, forms: Ints, budget: Budget) -> tuple[Array, int]:
             np.empty(MOST_KEYS, np.int64),
             np.empty(budget.candidates),
         )
-        tokens = tokenise(text, forms[part], index.layout)
-        cut_short = _search(tokens, forms[part], filed, budget, room_for_keys(), met, found[part])
-        if budget.overlap:
-            _filter_by_trigrams(text, forms[part], found[part], budget.overlap, np.zeros(1 << _FILTER_BITS, np.uint16))
-        return cut_short
+        tokens = tokenise(index.corpus.text, forms[part], index.layout)
+        _search(tokens, forms[part], filed, budget, room_for_keys(), met, found[part], is_cut_short[part])
 
-    return found, sum(in_slices(search_slice, len(forms), _FORMS_AT_ONCE))
+    list(in_slices(read, len(forms), _FORMS_AT_ONCE))
+    return found, is_cut_short
+
+
+def _alike(text: Text, forms: Ints, found: Array, budget: Budget) -> Array:
+    def strike_out(part: slice) -> None:
+        _filter_by_trigrams(text, forms[part], found[part], budget.overlap, np.zeros(1 << _FILTER_BITS, np.uint16))
+
+    if budget.overlap:
+        list(in_slices(strike_out, len(forms), _FORMS_AT_ONCE))
+    return found
 
 
 @lean_kernel
-def _search(tokens: Tokens, forms: Ints, filed: _Filed, budget: Budget, keys: Keys, met: _Met, found: Array) -> int:
-    runs, order, best, cut_short = filed.runs, met.order, met.best, 0
+def _search(
+    tokens: Tokens, forms: Ints, filed: _Filed, budget: Budget, keys: Keys, met: _Met, found: Array, is_cut_short: Bools
+) -> None:
+    runs, order, best = filed.runs, met.order, met.best
     for asker in range(len(forms)):
         form, own = forms[asker], filed.forms[forms[asker]]
         count = list_keys(tokens, asker, filed.layout, filed.plan, keys)
@@ -101,7 +136,7 @@ def _search(tokens: Tokens, forms: Ints, filed: _Filed, budget: Budget, keys: Ke
             own_weight += surprise * min(keys.weights[at], 2.0)
             for run in range(len(runs.bounds) - 1, -1, -1):
                 low, high, cut = _block(runs, run, posting(keys.hashes[at], form), room)
-                cut_short += cut and place == 0 and room > 0
+                is_cut_short[asker] |= cut and place == 0 and room > 0
                 room -= high - low
                 size = _meet(runs.postings[low:high], surprise * keys.weights[at], met, size)
         best[:] = budget.floor * own_weight
@@ -112,7 +147,6 @@ def _search(tokens: Tokens, forms: Ints, filed: _Filed, budget: Budget, keys: Ke
                 facts = filed.forms[other]
                 if facts.partition == own.partition and (own.source < 0 or own.source != facts.source):
                     _rank(best, found[asker], weight, other)
-    return cut_short
 
 
 @inner

@@ -1,11 +1,12 @@
 """Score pairs of forms by a model. One `Matcher` serves one piece of work, and remembers what it has scored."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tamis.arrays import Array, Ints, in_slices
-from tamis.dedup.blocking.search import search
+from tamis.dedup.blocking.search import BulkSearch, search
 from tamis.dedup.compare.vector import Comparison, as_matrix
 from tamis.dedup.indexed import LISTED, SLICE, IndexedRecords
 from tamis.dedup.model import DedupModel
@@ -29,8 +30,9 @@ class Scored(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, records: IndexedRecords, model: DedupModel) -> None:
+    def __init__(self, records: IndexedRecords, model: DedupModel, in_bulk: BulkSearch | None = None) -> None:
         self.records, self.model = records, model
+        self._search = in_bulk or partial(search, records.index, budget=model.budget)
         self.constraints = model.constraints(records.table.settings)
         self.cut_short = 0
         self._codes: Ints = np.empty(0, np.int64)
@@ -47,7 +49,7 @@ class Matcher:
     def neighbours(self, forms: Ints) -> Neighbours:
         """The candidates of these forms, and of all that were asked about before."""
         if len(forms := distinct(forms[~among(forms, self._near.forms)])):
-            found, cut_short = search(self.records.index, forms, self.model.budget)
+            found, cut_short = self._search(forms)
             self.cut_short += cut_short
             askers, places = np.nonzero(found >= 0)
             alone, odds, relevance = (

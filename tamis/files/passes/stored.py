@@ -71,6 +71,7 @@ def clean_stored(
         found.append(_store(turnover, portion))
 
     rows = _standing(ledger, np.concatenate([np.zeros(0, np.int64), *found]))
+    del found
     if terms.again:
         if len(rows) and (rows < 0).all() and not session.config.deleted:
             raise TamisError("The state folder no longer holds the records of this run. Run `tamis clean` again.")

@@ -46,7 +46,7 @@ class Turnover:
         session, ledger = self._session, self._ledger
         session.decide(decisions)
         rows = ledger.rows()
-        added = rows[self.is_new(rows)]
+        added = rows[self.is_new(rows)] if self._has_past else rows
         is_thorough = session.upkeep.is_due(len(rows) if thoroughly else len(added) + self._removed, len(rows))
         is_thorough |= ledger.dedup_model is None
         # A correction may lead to a spelling that only a deleted record held.

@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tamis import generate
 from tamis.dedup import DedupSettings
-from tamis.dedup.blocking.search import Budget, search
+from tamis.dedup.blocking.search import Budget, BulkSearch, search
+from tamis.storage import Storage
 from tests.dedup.tables import Engine, entities, letters, resolved
 
 
@@ -34,6 +36,17 @@ def test_the_index_finds_exactly_the_live_forms_of_a_partition_that_share_a_word
         }
         assert {*candidates} - {-1} == sharing - {form_of[text, partition]}
     assert cut_short == 0
+
+
+def test_a_search_in_bulk_finds_what_each_form_finds_alone(monkeypatch):
+    monkeypatch.setattr("tamis.dedup.blocking.search._BULK", 70)
+    index = resolved(generate.records(600, seed=2).drop("id", "entity"))._matcher().records.index
+    budget, forms = Budget(postings=2, candidates=4, floor=0.1, overlap=0.4), np.arange(1, len(index.corpus), 3)
+    alone = [search(index, form, budget) for form in forms[:, None]]
+    found, cut_short = BulkSearch(index, budget, Storage())(forms)
+    assert found.tolist() == [candidates[0].tolist() for candidates, _ in alone]
+    assert cut_short == sum(count for _, count in alone) > 0
+    assert (found >= 0).any()
 
 
 def test_places_with_nothing_else_in_common_are_candidates_by_their_distance():
