@@ -30,7 +30,7 @@ SETTINGS = {
     "TAMIS_KAFKA_PARTITIONS": str(PARTITIONS),
     "TAMIS_KAFKA_SESSION_SECONDS": "4",
 }
-F1_TOLERANCE = 0.01
+F1_TOLERANCE, LEAST_F1 = 0.01, 0.9
 _UNCOMMITTED = {"isolation.level": "read_uncommitted", "enable.auto.commit": False, "fetch.wait.max.ms": 10}
 
 
@@ -237,5 +237,6 @@ if __name__ == "__main__":
     given = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="tamis-faults-"))
     print(f"Logs are in {folder}, which stays if the run fails.")
-    fault_run(folder, given.records, given.faults, given.seed, given.brokers, partial(print, flush=True))
+    f1 = fault_run(folder, given.records, given.faults, given.seed, given.brokers, partial(print, flush=True))
+    assert f1 >= LEAST_F1
     shutil.rmtree(folder)

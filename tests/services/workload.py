@@ -46,14 +46,14 @@ class Workload:
             self.messages.append((f"rubbish-{len(self.messages)}", b"{not json"))
 
     def _decide(self, count):
-        """Both answers, about true duplicates, so that a "no" has to hold against the evidence."""
+        """All are about true duplicates. One in ten is a "no", which has to hold against the evidence."""
         groups = defaultdict(list)
         for key in self.live:
             if key not in self._deleted:
                 groups[self.truth[key]].append(key)
         pairs = self._dice.sample([keys for keys in groups.values() if len(keys) == 2], count)
         return [
-            {"kind": "duplicate", "record": record, "candidate": candidate, "decision": ("yes", "no")[number % 2]}
+            {"kind": "duplicate", "record": record, "candidate": candidate, "decision": "yes" if number % 10 else "no"}
             for number, (record, candidate) in enumerate(pairs)
         ]
 

@@ -16,10 +16,12 @@ from tamis.dedup.score.vetoes import conflicts
 
 _SHIFT, _STRETCH, _OF_A_FIELD, _OF_THE_WHOLE = 1.0, 0.2, (1.5, 0.8, 0.8), 1.5
 """How far answers are expected to move the log odds: the prior's standard deviations."""
+_FLATTEST = -0.6
 _MISTAKES = 0.04
 _SURE = 6.0
 """Log odds beyond this are not stretched."""
 _STEPS = 50
+_OBJECTIONS_A_CONFIRMATION = 2
 
 
 class Adaptation(NamedTuple):
@@ -30,6 +32,9 @@ class Adaptation(NamedTuple):
     centre: Floats
     """The traits of the table's usual likely duplicate, which the weights leave as it is."""
     answers: int = 0
+    least: float = 0.0
+    most: float = 0.0
+    """No pair sinks further than one that was answered no, or rises further than one that was answered yes."""
 
     @classmethod
     def none(cls) -> Self:
@@ -50,7 +55,7 @@ class Adaptation(NamedTuple):
         return by_field
 
     def applied(self, odds: Array, offsets: Array) -> Array:
-        adapted: Array = odds + self.stretch * np.clip(odds, -_SURE, _SURE) + offsets
+        adapted: Array = odds + np.clip(self.stretch * np.clip(odds, -_SURE, _SURE) + offsets, self.least, self.most)
         return adapted
 
 
@@ -62,8 +67,11 @@ def adapt(likely: Comparison, answered: Comparison, odds: Array, answers: Bools,
     centre = (traits * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
     columns = np.column_stack([np.ones(len(odds)), np.clip(odds, -_SURE, _SURE), _centred(answered, centre)])
     leeway = np.array([_SHIFT, _STRETCH, *np.repeat(_OF_A_FIELD, len(answered.fields)), _OF_THE_WHOLE])
-    shift, stretch, *weights = _regress(columns, odds, answers, counts, leeway).tolist()
-    return Adaptation(shift, max(stretch, -0.6), np.array(weights), centre, len(answers))
+    shift, stretch, *weights = _regress(columns, odds, answers, _in_proportion(counts, odds, answers), leeway).tolist()
+    stretch = max(stretch, _FLATTEST)
+    moves = columns @ [shift, stretch, *weights]
+    least, most = float(moves[~answers].min(initial=0)), float(moves[answers].max(initial=0))
+    return Adaptation(shift, stretch, np.array(weights), centre, len(answers), least, most)
 
 
 def independent_shares(left: Ints, right: Ints, answers: Bools) -> Floats:
@@ -72,6 +80,14 @@ def independent_shares(left: Ints, right: Ints, answers: Bools) -> Floats:
     _, places, counts = np.unique(ends, return_inverse=True, return_counts=True)
     shares: Floats = 1 / counts[places].reshape(2, -1).max(axis=0)
     return shares
+
+
+def _in_proportion(counts: Floats, odds: Array, answers: Bools) -> Floats:
+    """People report the errors that they come across, and pass over what is right. So objections to the matcher say
+    how often it errs only as far as there are confirmations beside them."""
+    objects = answers != (odds > 0)
+    allowed = 1 + _OBJECTIONS_A_CONFIRMATION * counts[~objects].sum()
+    return np.where(objects, counts * allowed / max(allowed, counts[objects].sum()), counts)
 
 
 def _traits(comparison: Comparison) -> tuple[Floats, Floats]:

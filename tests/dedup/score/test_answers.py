@@ -86,6 +86,25 @@ def test_parting_one_record_from_a_large_entity_leaves_the_others_alone():
     assert sum(was != now for was, now in zip(before, after, strict=True)) <= 5
 
 
+def pairs_merged(engine):
+    return engine.assignments(ROWS).with_row_index().filter(pl.col("match") >= 0).select("index", "match").rows()
+
+
+def test_many_records_taken_out_with_nothing_confirmed_leave_the_other_merges_alone():
+    engine = resolved(FIELDS)
+    merged = pairs_merged(engine)
+    for row, other in merged[:30]:
+        engine.decide(row, other, False)
+    assert len(pairs_merged(rescanned(engine))) >= 0.97 * len(merged) - 30
+
+
+def test_answers_that_contradict_one_another_merge_no_strangers():
+    engine = resolved(FIELDS)
+    for number, (row, other) in enumerate(pairs_merged(engine)[:400]):
+        engine.decide(row, other, number % 2 == 0)
+    assert precision_and_recall(TRUTH, entities(rescanned(engine), ROWS))[0] >= 0.97
+
+
 @pytest.mark.parametrize("fields", [FIELDS, SPARSE], ids=["easy", "hard"])
 def test_the_ranges_of_an_audit_hold_the_true_figures(fields):
     engine = resolved(fields)
